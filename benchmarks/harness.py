@@ -35,8 +35,24 @@ class Case:
 
 
 @dataclass(frozen=True)
+class Job:
+    """A row of `surface.py`: a step's keyword arguments, and a plain script for the same work."""
+
+    arguments: dict[str, object]
+    plain: Sequence[object]
+    plain_output: Path
+    magcat_output: Path
+    same_answer: Callable[[Path, Path], None]
+    """Takes the plain output and magcat's, and raises if they differ."""
+    inputs: Sequence[Path] = ()
+    prepare: Callable[[], object] = lambda: None
+    """Called before each run, once its output is removed: for work that changes its input."""
+
+
+@dataclass(frozen=True)
 class Timing:
     seconds: float
+    processor_seconds: float
     own_bytes: int
     child_bytes: int = 0
     """The peak of the largest process that the command started."""
@@ -47,14 +63,19 @@ class Timing:
 
 
 def options(description: str) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=description)
+    parser = common_options(description)
     parser.add_argument("--records", type=int, default=1_000_000)
+    return parser.parse_args()
+
+
+def common_options(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--repeats", type=int, default=3, help="the fastest run counts")
     parser.add_argument("--only", default="", help="run the rows whose name holds this")
     parser.add_argument(
         "--scratch", type=Path, default=Path(tempfile.gettempdir()) / "magcat-benchmarks"
     )
-    return parser.parse_args()
+    return parser
 
 
 def magcat(*arguments: object) -> list[object]:
@@ -67,17 +88,23 @@ def script(name: str, *arguments: object) -> list[object]:
 
 
 def timed(
-    command: Sequence[object], output: Path, cores: int = 1, inputs: Sequence[Path] = ()
+    command: Sequence[object],
+    output: Path,
+    cores: int = 1,
+    inputs: Sequence[Path] = (),
+    prepare: Callable[[], object] = lambda: None,
 ) -> Timing:
     """Run a command from scratch, held with all its children to so many cores."""
     shutil.rmtree(output, ignore_errors=True)
+    output.unlink(missing_ok=True)
+    prepare()
     os.sync()  # the other side's unwritten pages are not this side's cost
     for path in inputs:
         for file in filter(Path.is_file, [path, *path.rglob("*")]):
             with file.open("rb") as source, Path(os.devnull).open("wb") as sink:
                 shutil.copyfileobj(source, sink, 2**20)
     allowed = sorted(os.sched_getaffinity(0))[-cores:]
-    own, child, began = 0, 0, time.perf_counter()
+    own, child, began, spent = 0, 0, time.perf_counter(), _children_seconds()
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
             [str(word) for word in command],
@@ -95,7 +122,7 @@ def timed(
         if process.wait():
             log.seek(0)
             raise SystemExit(f"{command} failed:\n{log.read().decode()}")
-    return Timing(seconds, own, child)
+    return Timing(seconds, _children_seconds() - spent, own, child)
 
 
 def compare(
@@ -132,6 +159,11 @@ def compare(
         f"  magcat: {words['magcat']}, largest process {peak / 1e6:,.0f} MB",
         flush=True,
     )
+
+
+def _children_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def _peak_bytes(process: psutil.Process) -> int:

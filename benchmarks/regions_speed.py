@@ -7,11 +7,11 @@ about three minutes, and up to 8 GB of memory.
 """
 
 import argparse
-import resource
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -47,9 +47,8 @@ np.savez(out / "result.npz", modes=modes, labels=labels, seconds=time.process_ti
 
 def run(command: Sequence[object], out: Path) -> harness.Timing:
     """With the seconds of processor time, its children's included."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    peak = harness.timed(command, out).peak_bytes
-    return harness.Timing(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, peak)
+    timing = harness.timed(command, out)
+    return replace(timing, seconds=timing.processor_seconds)
 
 
 def verdict(plain: float, ours: float) -> str:
