@@ -4,12 +4,14 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from uuid import uuid4
 
 READ_AHEAD = 0
 _MOST_CACHED_BYTES = 4 * 2**20
+_SYNCS_AT_ONCE = 8
 
 local_copy = nullcontext
 overlapped = map
@@ -37,8 +39,9 @@ def draft_folder(path: Path) -> Path:
 
 
 def keep_folder(draft: Path, path: Path) -> None:
-    for each in [*draft.rglob("*"), draft, draft.parent]:
-        sync(each)
+    # The disk serves syncs that wait together with one flush.
+    with ThreadPoolExecutor(_SYNCS_AT_ONCE) as threads:
+        list(threads.map(sync, [*draft.rglob("*"), draft, draft.parent]))
 
 
 def scratch_folder(path: Path) -> Path:
