@@ -104,7 +104,8 @@ def _serve_workers():
     forkserver.set_forkserver_preload([])
     forkserver.ensure_running()
     util.spawnv_passfds = spawn
-    multiprocessing.get_context = lambda _=None: FORKS
+    fork = multiprocessing.get_context("fork")
+    multiprocessing.get_context = lambda method=None: fork if method == "fork" else FORKS
     dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"})
 
 

@@ -14,7 +14,6 @@ import tempfile
 from pathlib import Path
 
 import distributed  # noqa: F401
-import obstore.store  # noqa: F401
 
 import faults.sabotage  # noqa: F401
 import magcat.runtime.dask_executor

@@ -3,11 +3,12 @@ import pytest
 
 import magcat
 from magcat.runtime import run_tasks
+from magcat.runtime.cluster import workforce
 from magcat.runtime.options import requesting
 from magcat.simulate import simulate_tail, write_cdf
 from magcat.store import open_store
 from magcat.store.store import Store
-from support import toy_records, toy_schema, write_store
+from support import square_or_die, toy_records, toy_schema, write_store
 from toy_catalog import assert_right, at, sums
 
 
@@ -48,10 +49,12 @@ def test_intervals_are_not_passed_off_as_whole_between_parts(toy_store, tmp_path
     assert_right(toy_store, out)
 
 
-def test_a_part_starts_no_scheduler():
-    with requesting({"part": "1/2"}):
-        marker = object()
-        assert dict(run_tasks(lambda _: marker, [0], seconds=100))[0] is marker
+def test_a_part_starts_no_scheduler_and_outlives_a_crash():
+    with requesting({"part": "1/2"}), workforce() as force:
+        outcomes = dict(run_tasks(square_or_die, [3, 4], seconds=100))
+        assert force.client(100) is None
+    assert outcomes[3].crashed
+    assert outcomes[4] == 16
 
 
 def test_parts_of_an_ingest_give_the_whole_and_merge_nothing(tmp_path, threaded_client):

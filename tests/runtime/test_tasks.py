@@ -2,14 +2,16 @@ import os
 import subprocess
 import sys
 import textwrap
+from contextlib import suppress
 
 import psutil
 import pytest
 from distributed import Client, Security
 from threadpoolctl import threadpool_info
 
-from magcat.runtime import Failure, run_tasks
+from magcat.runtime import Failure, cluster, run_tasks
 from magcat.runtime.cluster import workforce
+from magcat.runtime.machine import memory_bytes
 from support import square_or_die
 
 
@@ -52,9 +54,36 @@ def test_the_local_cluster_serves_nobody_without_its_key():
         assert own.submit(abs, -1).result() == 1
 
 
-def test_a_tiny_job_starts_no_process_and_a_long_one_does():
-    assert dict(run_tasks(lambda _: os.getpid(), [0], seconds=0.1)) == {0: os.getpid()}
-    assert dict(run_tasks(lambda _: os.getpid(), [0], seconds=100)) != {0: os.getpid()}
+@pytest.mark.parametrize(
+    ("cores", "tasks", "seconds", "place"),
+    [
+        (2, 2, 0.1, "driver"),
+        (1, 2, 100, "process"),
+        (2, 1, 100, "process"),
+        (2, 2, 100, "cluster"),
+    ],
+)
+def test_only_a_long_job_on_several_cores_gets_a_cluster(cores, tasks, seconds, place, monkeypatch):
+    def where(_):
+        with suppress(KeyError, ValueError):
+            return sys.modules["distributed"].get_worker() and "cluster"
+        return "driver" if os.getpid() == driver else "process"
+
+    driver = os.getpid()
+    monkeypatch.setattr(cluster, "most_workers", lambda: cores)
+    assert {found for _, found in run_tasks(where, range(tasks), seconds=seconds)} == {place}
+
+
+def test_a_nested_control_group_limits_the_memory(tmp_path):
+    files = {
+        "proc/self/cgroup": "0::/slurm/job_7/step_0\n",
+        "sys/fs/cgroup/slurm/job_7/memory.max": "1000000\n",
+        "sys/fs/cgroup/slurm/job_7/step_0/memory.max": "max\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert memory_bytes(tmp_path) == 1_000_000
 
 
 def test_the_callers_client_is_used_and_gets_the_function_once():
@@ -81,12 +110,23 @@ def test_progress_shows_rate_and_time_left(capsys):
     assert "0:00:00 left" in err
 
 
-def test_a_script_needs_no_main_guard(tmp_path):
+def test_a_script_needs_no_main_guard_and_is_forked_only_while_it_has_one_thread(tmp_path):
     script = """
+        import multiprocessing, sys, threading, wave
         from magcat.runtime import run_tasks
-        print("began")
-        print(dict(run_tasks(abs, [-1], seconds=100)), dict(run_tasks(abs, [-2], seconds=0, may_crash=True)))
-    """  # noqa: E501
+        from magcat.runtime.cluster import workforce
+
+        def is_forked(_=None):
+            return dict(run_tasks(lambda _: "wave" in sys.modules, [0], seconds=0, may_crash=True))
+
+        print(is_forked())
+        with multiprocessing.get_context("fork").Pool(1) as daemons:  # which can have no children
+            print(daemons.apply(is_forked))
+        threading.Thread(target=threading.Event().wait, daemon=True).start()
+        print(is_forked())
+        with workforce(1):
+            print(is_forked())
+    """
     (tmp_path / "script.py").write_text(textwrap.dedent(script))
     output = subprocess.check_output([sys.executable, tmp_path / "script.py"], text=True)
-    assert output == "began\n{-1: 1} {-2: 2}\n"
+    assert output == "{0: True}\n" * 2 + "{0: False}\n" * 2

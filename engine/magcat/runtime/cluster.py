@@ -1,24 +1,19 @@
-"""Where tasks run: on the cluster asked for, the caller's, a local one, or in this process."""
+"""Where tasks run: on the cluster asked for, the caller's, a local one, or on no cluster."""
 
 import logging
-import multiprocessing
-import os
-import signal
 import sys
-import threading
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
-from importlib.machinery import ModuleSpec
-from math import ceil
-from multiprocessing.connection import Connection, wait
+from math import ceil, inf
 from typing import TYPE_CHECKING
 
 from magcat.errors import MagcatError
 from magcat.files import Location
+from magcat.runtime.machine import memory_bytes, most_workers
 from magcat.runtime.options import request
-from magcat.runtime.worker_settings import ENVIRONMENT, SETTINGS
+from magcat.runtime.processes import Process, spawning
+from magcat.runtime.worker_settings import SETTINGS
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -29,7 +24,6 @@ if TYPE_CHECKING:
 TINY_JOB_SECONDS = 3  # about what a cluster must save to repay its start
 _SECONDS_A_WORKER = 5  # the least work for which to queue one
 _SOME_TASKS = 16
-_WORKER_BYTES = 2**30
 
 _current: ContextVar["Workforce | None"] = ContextVar("workforce", default=None)
 
@@ -51,7 +45,7 @@ class Workforce:
         self._client: Client | None = None
         self._local: Client | None = None
         self._fleet: Fleet | None = None
-        self._process: ProcessPoolExecutor | None = None
+        self.process = exits.enter_context(closing(Process()))
         self.terms: Terms | None = None
         """What the workers had to meet for the latest job, unless they are local."""
 
@@ -60,15 +54,17 @@ class Workforce:
         return not (self.cluster or self._elsewhere())
 
     def client(self, seconds: float, tasks: int = _SOME_TASKS) -> "Client | None":
-        """The Dask client for a job of so many core-seconds, or None if it is better done here."""
+        """The Dask client for so many core-seconds of work, or None if it is better done here.
+
+        Infinite work gets one even on a single core.
+        """
         if client := self._elsewhere():
             from magcat.runtime.admission import admit
 
             self.terms = admit(client, lambda: self.expect(seconds, tasks))
             return client
-        is_long = seconds > TINY_JOB_SECONDS and not request().part  # a part needs no scheduler
-        if self._local is None and (self.workers or is_long):
-            self._local = self._exits.enter_context(local_cluster(self.workers))
+        if self._local is None and (self.workers or _repays_a_cluster(seconds, tasks)):
+            self._local = self._exits.enter_context(local_cluster(self.workers or most_workers()))
         return self._local
 
     def expect(self, seconds: float, tasks: int) -> None:
@@ -84,21 +80,9 @@ class Workforce:
             workers = client.scheduler_info(n_workers=-1)["workers"].values()
             limits = [(each["memory_limit"] or 0) // each["nthreads"] for each in workers]
             return min(filter(None, limits), default=None)
-        from distributed.system import MEMORY_LIMIT
-
-        return MEMORY_LIMIT // min(self.workers or (1 if request().part else _local_size()), tasks)
-
-    def process(self, *, fresh: bool = False) -> ProcessPoolExecutor:
-        """One process apart, for a tiny job that may crash."""
-        if self._process is None or fresh:
-            self._exits.enter_context(_spawning())
-            theirs, ours = multiprocessing.Pipe(duplex=False)
-            self._process = ProcessPoolExecutor(
-                1, multiprocessing.get_context("spawn"), _follow_parent, (theirs,)
-            )
-            self._exits.callback(self._process.shutdown)
-            self._exits.callback(ours.close)  # first, or Ctrl-C would wait for the task at hand
-        return self._process
+        return memory_bytes() // min(
+            self.workers or (1 if request().part else most_workers()), tasks
+        )
 
     def _elsewhere(self) -> "Client | None":
         """The client of any cluster but a local one of our own. A dry run queues no job."""
@@ -133,7 +117,7 @@ def workforce(
 
 
 @contextmanager
-def local_cluster(workers: int | None) -> Iterator["Client"]:
+def local_cluster(workers: int) -> Iterator["Client"]:
     """One thread a worker. Whoever reaches a scheduler runs code, hence loopback and a key."""
     import dask
     from distributed import Client, LocalCluster
@@ -141,10 +125,10 @@ def local_cluster(workers: int | None) -> Iterator["Client"]:
     # Ctrl-C reaches the whole process group, but it is for the driver to stop the workers.
     deaf = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
     with (
-        _spawning(),
+        spawning(),
         dask.config.set(SETTINGS | {"distributed.worker.preload": [deaf]}),
         LocalCluster(
-            n_workers=workers or _local_size(),
+            n_workers=workers,
             threads_per_worker=1,
             host="127.0.0.1",
             security=True,  # the machine's other users reach loopback too
@@ -159,22 +143,10 @@ def local_cluster(workers: int | None) -> Iterator["Client"]:
         yield client
 
 
-def _local_size() -> int:
-    from dask.system import CPU_COUNT
-    from distributed.system import MEMORY_LIMIT
-
-    return max(1, min(CPU_COUNT, MEMORY_LIMIT // _WORKER_BYTES - 1))
-
-
-def _follow_parent(line: Connection) -> None:
-    """Leave Ctrl-C to the driver, and end when it closes the line or dies."""
-
-    def watch() -> None:
-        wait([line])
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+def _repays_a_cluster(seconds: float, tasks: int) -> bool:
+    if seconds <= TINY_JOB_SECONDS or request().part:  # a part has one core
+        return False
+    return seconds == inf or seconds - seconds / min(most_workers(), tasks) > TINY_JOB_SECONDS
 
 
 def _callers_client() -> "Client | None":
@@ -185,22 +157,3 @@ def _callers_client() -> "Client | None":
     except ValueError:
         return None
     return client if client.status == "running" else None
-
-
-@contextmanager
-def _spawning() -> Iterator[None]:
-    """Give new processes the workers' environment, and keep them from running the user's script."""
-    main = sys.modules["__main__"]
-    spec, before = getattr(main, "__spec__", None), dict(os.environ)
-    main.__spec__ = ModuleSpec("__main__", None)  # multiprocessing imports no module of this name
-    # Blosc makes a lock in each process. That of a killed one is removed, but with a warning.
-    quiet = ",".join(filter(None, [before.get("PYTHONWARNINGS"), "ignore:resource_tracker"]))
-    os.environ.update(ENVIRONMENT, PYTHONWARNINGS=quiet)
-    try:
-        yield
-    finally:
-        main.__spec__ = spec
-        for name in [*ENVIRONMENT, "PYTHONWARNINGS", "PYTHONHASHSEED"]:  # Dask sets the last
-            os.environ.pop(name, None)
-            if name in before:
-                os.environ[name] = before[name]

@@ -25,6 +25,7 @@ def progress_bar(label: str, total: float, unit: str) -> Iterator[Callable[[floa
     console = Console(stderr=True, quiet=not label)
     if console.is_jupyter and not find_spec("ipywidgets"):  # without which rich draws nothing there
         console = Console(stderr=True, quiet=not label, force_jupyter=False, force_terminal=False)
+    is_live = bool(label) and (console.is_terminal or console.is_jupyter)
     bar = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(24),
@@ -33,6 +34,7 @@ def progress_bar(label: str, total: float, unit: str) -> Iterator[Callable[[floa
         TextColumn("left"),
         console=console,
         speed_estimate_period=300,
+        auto_refresh=is_live,
         refresh_per_second=4,
         redirect_stdout=False,
         redirect_stderr=False,
@@ -43,8 +45,7 @@ def progress_bar(label: str, total: float, unit: str) -> Iterator[Callable[[floa
     def advance(amount: float) -> None:
         nonlocal logged
         bar.advance(task, amount)
-        live = console.is_terminal or console.is_jupyter
-        if not live and time.monotonic() - logged > _LOG_EVERY_SECONDS:
+        if not is_live and time.monotonic() - logged > _LOG_EVERY_SECONDS:
             console.print(bar.get_renderable())
             logged = time.monotonic()
 

@@ -1,5 +1,6 @@
 """Map a function over items, so that a task that fails or kills its worker costs only itself."""
 
+import multiprocessing
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future
@@ -15,13 +16,15 @@ from threadpoolctl import threadpool_limits
 
 from magcat import devices
 from magcat.errors import MagcatError, UnavailableError, is_out_of_space
-from magcat.runtime.cluster import Workforce, workforce
+from magcat.runtime.cluster import TINY_JOB_SECONDS, Workforce, workforce
+from magcat.runtime.processes import Process
 from magcat.runtime.progress import progress_bar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _LOOK_UP_SECONDS = 1
+_LONG_JOB_SECONDS = 60  # beside which a second round of imports is nothing
 _SLOTS_SERVED_SINGLY = 32
 _LONGEST_BUNDLE_SECONDS = 10
 _MOST_TRIED_ALONE = 8
@@ -142,7 +145,11 @@ def _executor(
 
         # As many workers as the whole job repays, until too few tasks are left for them.
         return on_cluster(client, work, force.terms, partial(force.expect, seconds))
-    return _in_one_process(force, work) if may_crash else _in_this_process(work)
+    is_long = seconds > (TINY_JOB_SECONDS if force.process.is_cheap else _LONG_JOB_SECONDS)
+    may_have_children = not multiprocessing.current_process().daemon
+    if (may_crash or is_long) and may_have_children:
+        return _in_one_process(force.process, work)
+    return _in_this_process(work)
 
 
 @contextmanager
@@ -157,11 +164,8 @@ def _in_this_process(function: Callable[[Any], Any]) -> Iterator[Executor]:
 
 
 @contextmanager
-def _in_one_process(force: Workforce, function: Callable[[Any], Any]) -> Iterator[Executor]:
-    def submit(bundle: Any) -> Future[Any]:
-        try:
-            return force.process().submit(function, bundle)
-        except BrokenProcessPool:
-            return force.process(fresh=True).submit(function, bundle)
+def _in_one_process(process: Process, function: Callable[[Any], Any]) -> Iterator[Executor]:
+    from cloudpickle import dumps
 
-    yield Executor(submit, death=(BrokenProcessPool,))
+    process.start()  # before the progress bar, whose thread would forbid a fork
+    yield Executor(partial(process.submit, dumps(function)), death=(BrokenProcessPool,))

@@ -1,10 +1,8 @@
-"""The settings of every Dask cluster that magcat starts."""
+"""The settings of every worker and Dask cluster that magcat starts."""
 
 ENVIRONMENT = {
     # An inherited thread count would oversubscribe the cores.
-    **dict.fromkeys(
-        ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1"
-    ),
+    **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
     # Reuse the memory of each chunk, rather than fault it in from the system again.
     "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
     "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20),
