@@ -41,13 +41,13 @@ def test_clean_spares_a_run_and_later_removes_what_a_dead_one_left(case, monkeyp
     assert driver.is_paused()
     assert left
     assert case.written() - case.committed() > left
-    cleaned = magcat.clean(case.to)
+    cleaned = magcat.clean(case.to, uncommitted=True)
     assert cleaned.removed == 0
     assert cleaned.waiting >= 2
     driver.resume().succeed()
     case.check_result()
 
     monkeypatch.setattr(cleaning, "GRACE_SECONDS", -60)  # as if a week had passed
-    assert magcat.clean(case.to).removed >= len(left)
+    assert magcat.clean(case.to, uncommitted=True).removed >= len(left)
     assert case.written() == case.committed()
     case.check_result()

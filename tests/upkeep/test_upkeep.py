@@ -34,7 +34,9 @@ def test_clean_removes_only_what_has_been_unused_for_seven_days(toy_store):
     write_store(toy_store, toy_schema(), records)
     age_files(toy_store)
     result = magcat.clean(toy_store)
-    assert (result.removed, result.waiting) == (1, 1)
+    assert (result.removed, result.waiting, result.uncommitted) == (0, 1, 1)
+    result = magcat.clean(toy_store, uncommitted=True)
+    assert (result.removed, result.waiting, result.uncommitted) == (1, 1, 0)
     reader.load()
     age_commits(toy_store)
     assert magcat.clean(toy_store).removed == 1

@@ -1,6 +1,7 @@
 """Small stores inside another, for records on a clock of their own, such as a camera's orbit."""
 
 from magcat.files import Location
+from magcat.store import log
 
 
 def companion_path(root: Location, product: str) -> Location:
@@ -9,5 +10,5 @@ def companion_path(root: Location, product: str) -> Location:
 
 def companions(root: Location) -> dict[str, Location]:
     """The stores inside this one, by their product."""
-    stores = [log.parent.parent for log in root.glob("companions/*/log/000001.json")]
+    stores = [store for store in root.glob("companions/*") if log.listing(store)[0]]
     return {store.name: store for store in sorted(stores, key=str)}

@@ -1,31 +1,38 @@
 """What the commit log records. These fields are the store's format: add, but never change."""
 
-from typing import Any
+from typing import Annotated, Any, Self
 
-from magcat.store.schema import Record, Schema
+import numpy as np
+from pydantic import Field, model_validator
+
+from magcat.store.schema import FileName, Record, Schema
 from magcat.times import Range
+
+_Count = Annotated[int, Field(ge=0, lt=2**63)]
+_Time = Annotated[int, Field(ge=-(2**63), lt=2**63)]
+_NUMBERS = {np.dtype(code).name for code in "?bBhHiIqQefd"}
 
 
 class Attachment(Record):
     """A file in `data/` that is not a partition."""
 
-    name: str
+    name: FileName
     digest: str
 
 
 class Partition(Record):
     """The records of one time bin. With no rows, it notes finished work and has no files."""
 
-    name: str
-    span: int
+    name: FileName
+    span: _Time
     """The start of the time bin."""
-    rows: int
-    first: int
-    last: int
-    reach: int | None = None
+    rows: _Count
+    first: _Time
+    last: _Time
+    reach: _Time | None = None
     """Of intervals, the latest stop. It may lie far beyond the time bin."""
-    chunk_rows: int
-    sizes: dict[str, int]
+    chunk_rows: _Count
+    sizes: dict[str, _Count]
     """Bytes in each variable's shard."""
     digest: str
     """Of the values, whatever files they came from."""
@@ -41,6 +48,13 @@ class Partition(Record):
     made_from: dict[str, tuple[str, ...]] = {}
     """In a catalog, the digests of the partitions that were read, by the role of their store."""
     summary: Attachment | None = None
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        has_order = self.span <= self.first <= self.last
+        if (self.rows or self.sizes) and not (has_order and 0 < self.chunk_rows <= self.rows):
+            raise ValueError("its rows and times contradict each other")
+        return self
 
     @property
     def end(self) -> int:
@@ -91,6 +105,13 @@ class Generation(Record):
     id: str
     layout: Schema
 
+    @model_validator(mode="after")
+    def _holds_numbers(self) -> Self:
+        for name, variable in self.layout.variables.items():
+            if variable.dtype not in _NUMBERS or set(variable.dims) - self.layout.sizes.keys():
+                raise ValueError(f"{name} is not an array of numbers")
+        return self
+
 
 class DerivedTable(Record):
     file: Attachment
@@ -119,6 +140,7 @@ class Change(Record):
 
 class Commit(Record):
     id: str
+    """A UUID. `State.place` follows it, except in a first commit and in older stores."""
     time: float
     magcat: str
     step: str

@@ -28,6 +28,11 @@ def checkpoint_path(root: Location, number: int) -> Location:
     return root / "log" / f"{number:06d}.checkpoint.json"
 
 
+def end_path(root: Location) -> Location:
+    """Outside `log/` and before it by name, so that a copy that lacks entries still has it."""
+    return root / "last-commit.json"
+
+
 def listing(root: Location, since: int = 0) -> tuple[int, list[int]]:
     """The number of the last entry, and those of the checkpoints, newest first."""
     found = names_after(root / "log", f"{since:06d}" if 0 < since < _SORTED_AS_TEXT else "")

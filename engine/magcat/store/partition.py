@@ -208,7 +208,7 @@ class PartitionReader:
         if name not in self._shards:
             self._shards[name] = ShardReader(
                 self._folder / shard_key(name, len(self.schema.columns[name].dims)),
-                self.partition.sizes[name],
+                self.partition.sizes.get(name, 0),
                 -(-self.partition.rows // self.partition.chunk_rows),
             )
         return self._shards[name]

@@ -1,13 +1,16 @@
 """What a store holds: its variables, coordinates and time bins."""
 
 from math import prod
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Batch = dict[str, np.ndarray]
 """Consecutive records by variable name. `time` is int64 nanoseconds since 1970, UTC."""
+
+FileName = Annotated[str, Field(pattern=r"^[^./\x00][^/\x00]*$")]
+"""It cannot lead out of its folder."""
 
 _CHUNK_BYTES = 5 * 2**20
 _MOST_CHUNK_ROWS = 2**16
@@ -60,13 +63,13 @@ class Schema(Record):
     synthetic: bool = False
     shape: Literal["series", "intervals"] = "series"
     """An interval runs from its `time` to before its variable `stop`."""
-    span: int
+    span: Annotated[int, Field(gt=0, lt=2**63)]
     """Length in nanoseconds of the time bins, which count from 1970."""
-    variables: dict[str, Variable]
+    variables: dict[FileName, Variable]
     """All but `time`."""
-    sizes: dict[str, int] = {}
+    sizes: dict[str, Annotated[int, Field(ge=0, lt=2**31)]] = {}
     """The length of every dimension but time."""
-    coords: dict[str, Coordinate] = {}
+    coords: dict[FileName, Coordinate] = {}
     attrs: dict[str, Any] = {}
 
     @property

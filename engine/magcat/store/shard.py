@@ -22,6 +22,7 @@ CHECKSUM = {"name": "crc32c"}
 _LEVEL, _BLOCK_BYTES = 1, 2**18  # as small as level 5 on real spectra, and a third faster
 _CHECKSUM_BYTES = 4
 _INDEX_ENTRY_BYTES = 16
+_UNPACKED_SIZE = slice(4, 8)  # in blosc's header
 
 
 def codecs(dtype: str, chunk_shape: list[int]) -> list[dict[str, Any]]:
@@ -83,9 +84,15 @@ class ShardReader:
         if size < self._ahead and not start <= offset <= start + len(held) - size:
             ends = self._index[chunk:].sum(axis=1) - offset
             self._held = (offset, self._fetch(offset, int(ends[ends <= self._ahead][-1])))
-        blosc.decompress(self._read(offset, size), out)
+        packed = self._read(offset, size)
+        # Another array's chunk has a sound checksum, and blosc would fill only a part of `out`.
+        if int.from_bytes(packed[_UNPACKED_SIZE].tobytes(), "little") != out.nbytes:
+            raise DamagedError(f"{self._path} holds chunks of another size than were written")
+        blosc.decompress(packed, out)
 
     def _read(self, offset: int, size: int) -> np.ndarray:
+        if not 0 <= offset < offset + size <= self._size:
+            raise DamagedError(f"{self._path} has no room for the chunks that it should hold")
         start, data = self._held
         if not start <= offset <= start + len(data) - size:
             start, data = offset, self._fetch(offset, size)

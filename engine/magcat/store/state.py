@@ -3,7 +3,7 @@
 from typing import Any
 
 from magcat.digests import digest_of
-from magcat.store.entries import Commit, DerivedTable, Generation, Partition, Source
+from magcat.store.entries import Change, Commit, DerivedTable, Generation, Partition, Source
 from magcat.store.schema import Record
 
 
@@ -44,6 +44,23 @@ class State(Record, frozen=False):
     @property
     def files(self) -> list[str]:
         return [name for held in (self.current, self.pending) if held for name in held.files]
+
+    @property
+    def place(self) -> str:
+        """Ends the next commit's id, so that it fits in no other store and at no other number."""
+        return f"/{self.id[:8]}/{self.number + 1}" if self.id else ""
+
+    def fits(self, change: Change, *, is_whole: bool = True) -> bool:
+        """Whether the change was made for this state, which may know only some partitions."""
+        held = self.holdings(change.generation)
+        generation = held.generation if held else change.begin
+        if not generation or generation.id != change.generation:
+            return not (change.add or change.remove or change.tables)
+        return all(
+            each.span == generation.layout.span_of(each.first)
+            and (not is_whole or each.replaces == (held.name_at(each.span) if held else None))
+            for each in change.add
+        )
 
     def apply(self, commit: Commit) -> list[str]:
         """Take one more commit, and give the files that it leaves unreferenced."""

@@ -59,8 +59,8 @@ def verify(store: Location) -> Verified:
 
 def _verified(store: Location) -> Verified:
     opened = Store(store)
-    state = State()
-    named = {name for commit in opened.history() for name in state.apply(commit)} | set(state.files)
+    state, retired = opened.audit()
+    named = {*retired, *state.files}
     strays = sum(path.name not in named for path in opened.root.glob("data/*.zarr"))
     items: list[tuple[Schema, Partition | Attachment]] = []
     for held in filter(None, [state.current, state.pending]):
