@@ -16,8 +16,8 @@ import numpy as np
 import magcat
 from magcat.modelfile import load_model
 from magcat.oval.curves import BOUNDARIES, CURVES
+from magcat.oval.default.predictor import Predictor
 from magcat.oval.omni import GROUPS, hourly_means
-from magcat.oval.predictor import Predictor
 from magcat.oval.scores import lead_name, persistence, score, score_table
 from magcat.store import open_store
 from magcat.times import DAY, HOUR, MINUTE, time_range, to_ns

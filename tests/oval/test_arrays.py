@@ -10,16 +10,16 @@ from hypothesis.strategies import floats
 from scipy.stats import norm
 from threadpoolctl import threadpool_limits
 
-from magcat.oval.calibration import calibrate
-from magcat.oval.climatology import Climatology, harmonics_for
 from magcat.oval.curves import fourier_basis
-from magcat.oval.drivers import Ramps
-from magcat.oval.features import NEEDS, driver_features
-from magcat.oval.fitting import Plan, fit_observed
+from magcat.oval.default.climatology import Climatology, harmonics_for
+from magcat.oval.default.descent import Plan, fit_observed
+from magcat.oval.default.drivers import Ramps
+from magcat.oval.default.features import NEEDS, driver_features
+from magcat.oval.default.history import WINDOWS, History
+from magcat.oval.default.learning import calibrate
+from magcat.oval.default.network import Network
 from magcat.oval.frames import time_folds
-from magcat.oval.history import WINDOWS, History
 from magcat.oval.kernels import expand, put_in_order
-from magcat.oval.network import Network
 from magcat.oval.omni import GROUP_OF_VARIABLE, VARIABLES, hourly_means
 from magcat.times import DAY, HOUR, MINUTE
 

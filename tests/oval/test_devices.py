@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from magcat import devices
-from magcat.oval import network
+from magcat.oval.default import network
 
 
 @pytest.mark.parametrize("device", ["cpu:0", *["cuda"] * torch.cuda.is_available()])

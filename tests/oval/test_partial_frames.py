@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from magcat.oval import OvalModel, Status, card
+from magcat.oval import OvalModel, Status
 from magcat.oval.curves import CURVES
 from magcat.oval.omni import hourly_means
 from magcat.simulate import BOUNDARIES, simulate_wind
@@ -49,5 +49,5 @@ def test_a_sector_that_was_never_seen_gets_no_values(seen):
     for name in CURVES:
         missing = np.isnan(rows[name][rows["status"] == Status.OK])
         assert (missing == (NOON & name.startswith("poleward"))).all()
-    assert "at 10 to 14 MLT" in card.limits(model.predictor_, model.times_)["poleward"]
+    assert "at 10 to 14 MLT" in model.limits_["poleward"]
     assert model.scores_["OMNI alone"]["by_mlt"]["mae"]["poleward"][12] is None

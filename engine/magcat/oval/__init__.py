@@ -1,10 +1,9 @@
 """The auroral oval's two boundaries: from images, from the solar wind and from earlier boundaries.
 
-`geolocation` and `extraction` find them in images. For the default model, OMNI passes through
-`omni`, `features` and `drivers`, and earlier frames through `history`. The `questions` put them to
-a `network`, whose answers become `curves`. `estimator` fits the networks (`learning`, `fitting`,
-`calibration`, `scores`), and `predictor` holds and runs them. `methods` has the paper's model and
-the baselines, and `experiments` compares them.
+`geolocation` and `extraction` find them in images. `default` is magcat's own model, `methods` has
+the paper's and the baselines, and `experiments` compares them. Every model learns from `frames`
+and `omni`, records its `scores` and its `card`, and gives the `curves` of a `catalog`. Only `steps`
+and `located` touch stores.
 """
 
 import sys
@@ -15,7 +14,7 @@ from typing import Any
 from magcat.commands import COMMANDS
 
 _HOMES = {
-    "OvalModel": "magcat.oval.estimator:OvalModel",
+    "OvalModel": "magcat.oval.default.estimator:OvalModel",
     "PresetModel": "magcat.oval.methods.estimator:PresetModel",
     "Status": "magcat.oval.status:Status",
     **{name[5:]: command.home for name, command in COMMANDS.items() if name.startswith("oval.")},

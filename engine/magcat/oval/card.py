@@ -7,29 +7,20 @@ import numpy as np
 
 from magcat.oval.curves import BOUNDARIES
 from magcat.oval.frames import FOLDS, block_length
-from magcat.oval.omni import GROUP_OF_VARIABLE, VARIABLES
-from magcat.oval.predictor import Predictor
-from magcat.oval.questions import LATER
 from magcat.times import DAY, HOUR
 
 _LEAKY_BLOCK = DAY
 
 
-def limits(predictor: Predictor, time: np.ndarray) -> dict[str, str]:
-    """By topic, those that follow from the training frames and their OMNI."""
+def limits(time: np.ndarray, mean_oval: np.ndarray) -> dict[str, str]:
+    """By topic, those that follow from the training frames."""
     found = {}
-    for name, mean in zip(BOUNDARIES, predictor.climatology.mean, strict=True):
+    for name, mean in zip(BOUNDARIES, mean_oval, strict=True):
         if unseen := _ranges(np.flatnonzero(np.isnan(mean)).tolist()):
             lost = ", and so are the area and flux of the cap" * (name == "poleward")
             found[name] = (
                 f"Training hardly saw the {name} boundary at {unseen} MLT. It is NaN there{lost}."
             )
-    if not predictor.scale.seasonal[0]:
-        found["seasons"] = "Training did not go round the year, so the model knows no seasons."
-    if lacked := ", ".join(np.array(VARIABLES)[~predictor.scale.known[GROUP_OF_VARIABLE]]):
-        found["inputs"] = f"Training lacked {lacked}, which the model therefore ignores."
-    if LATER not in predictor.networks:
-        found["forecasts"] = "The training frames were too few or too far apart for forecasts."
     if block_length(time) < _LEAKY_BLOCK:
         found["scores"] = (
             "The scores and the band may flatter the model: on so few hours, the blocks held out "

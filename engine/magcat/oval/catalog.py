@@ -6,14 +6,18 @@ from typing import Any
 import numpy as np
 
 from magcat.errors import MagcatError
-from magcat.oval import geographic, measures
-from magcat.oval.curves import BOUNDARIES, CURVES
+from magcat.oval import measures
+from magcat.oval.curves import BOUNDARIES, CURVES, MLTS
 from magcat.oval.status import Status
 from magcat.times import DAY, SECOND, duration_ns
 
+ALGORITHM = 4
+"""Raised whenever the same model would give other numbers."""
 FINEST_CADENCE, COARSEST_CADENCE = SECOND, 366 * DAY
 LONGEST_SPAN = 128 * DAY
 """A partition's hours and frames are held in memory together."""
+USUAL_HEIGHT_KM = 130
+"""For boundaries that state none. It is the emission height of the IMAGE cameras."""
 _ROWS_A_PARTITION = 2**18
 # A float32 of this size moves in steps of 1/256. Digits beyond that are noise, and do not compress.
 _ROUNDER = np.float32(1.5 * 2**15)
@@ -33,7 +37,7 @@ def catalog_variables(forecast: bool, height_km: float | None) -> dict[str, dict
     }
     floats |= measures.VARIABLES
     if height_km is not None:
-        floats |= geographic.variables(height_km)
+        floats |= _geographic_variables(height_km)
     if forecast:
         floats["boundary_age"] = (), "s", "time since the forecast last saw both boundaries"
     variables: dict[str, dict[str, Any]] = {
@@ -55,7 +59,7 @@ def completed(rows: dict[str, np.ndarray], height_km: float | None) -> dict[str,
         rows[name] += _ROUNDER
         rows[name] -= _ROUNDER
     rows |= measures.measures(*(rows[name] for name in BOUNDARIES))
-    return rows if height_km is None else rows | geographic.positions(rows, height_km)
+    return rows if height_km is None else rows | _positions(rows, height_km)
 
 
 def cadence_ns(cadence: str) -> int:
@@ -86,3 +90,26 @@ def has_row(start: int, stop: int, cadence: int) -> bool:
 def in_pieces(times: Iterable[np.ndarray], rows: int) -> Iterator[np.ndarray]:
     for time in times:
         yield from np.split(time, range(rows, len(time), rows))
+
+
+def _geographic_variables(height_km: float) -> dict[str, tuple[tuple[str, ...], str, str]]:
+    """The dimensions, units and description of each."""
+    axes = {"glat": ("north", "geodetic latitude"), "glon": ("east", "longitude")}
+    return {
+        f"{name}_{axis}": (
+            ("mlt",),
+            f"degrees_{direction}",
+            f"{words} of the {name} boundary at a height of {height_km:g} km, by AACGM-v2",
+        )
+        for name in BOUNDARIES
+        for axis, (direction, words) in axes.items()
+    }
+
+
+def _positions(rows: dict[str, np.ndarray], height_km: float) -> dict[str, np.ndarray]:
+    from magcat.oval.geolocation.aacgm import to_geographic
+
+    latitude = np.stack([rows[name] for name in BOUNDARIES], axis=1)
+    north, east = to_geographic(rows["time"], latitude, np.arange(MLTS)[None, None], height_km)
+    values = (axis[:, boundary] for boundary in range(2) for axis in (north, east))
+    return dict(zip(_geographic_variables(height_km), values, strict=True))

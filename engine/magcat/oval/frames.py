@@ -11,6 +11,10 @@ Frames = tuple[np.ndarray, np.ndarray]
 
 FEWEST_FRAMES, FEWEST_HOURS = 200, 24
 FOLDS = 4
+LONGEST_LEAD = 120 * MINUTE
+STALE = 30 * MINUTE
+"""A forecast needs a sight of each boundary within this time before its cut-off."""
+NO_FORECAST = "this model cannot forecast: its training frames were too few, or lay too far apart"
 SCORED_LEADS = tuple(minutes * MINUTE for minutes in (0, 10, 30, 60, 120))
 FEWEST_POINTS = 3
 """Of a boundary in one frame, to count as a sight of it."""
@@ -78,3 +82,13 @@ def last_sight(time: np.ndarray, latitude: np.ndarray, cutoff: np.ndarray) -> np
     sights = np.where(np.isfinite(latitude).sum(axis=2) >= FEWEST_POINTS, time[:, None], EARLIEST)
     both_seen = np.append(EARLIEST, np.maximum.accumulate(sights, axis=0).min(axis=1))
     return both_seen[np.searchsorted(time, cutoff, side="right")]
+
+
+def mean_of(latitude: np.ndarray) -> np.ndarray:
+    """Over the frames; NaN for a point that none has."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(latitude, axis=0, dtype=float) / np.isfinite(latitude).sum(axis=0)
+
+
+def frame_interval(time: np.ndarray) -> int:
+    return int(np.quantile(np.diff(time), 0.05))

@@ -25,6 +25,7 @@ ESSENTIAL = ("field", "electrojets")
 # High-resolution OMNI has no Dst. SYM-H measures the same ring current, by the minute.
 STAND_INS = {"dst": "sym_h"}
 LEAST_SHARE_OF_HOUR = 0.25
+_RANGE_MARGIN = 0.25
 
 
 @dataclass(frozen=True)
@@ -86,3 +87,8 @@ def check_usable(available: Collection[str], cadence: int) -> None:
             f"OMNI records of {cadence / 1e9:g} s do not add up to whole hours; "
             "use hourly, 5-minute or 1-minute OMNI"
         )
+
+
+def widened(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The range in which a model answers, from the range that it was trained on."""
+    return low - _RANGE_MARGIN * (high - low), high + _RANGE_MARGIN * (high - low)

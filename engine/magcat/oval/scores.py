@@ -1,12 +1,12 @@
 """How near predictions come to observed boundaries, beside the plain baselines."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from magcat.oval.curves import BOUNDARIES
-from magcat.oval.frames import months_of
+from magcat.oval.curves import BOUNDARIES, CURVES, MLTS
+from magcat.oval.frames import FOLDS, Frames, mean_of, months_of, time_folds
 from magcat.times import MINUTE
 
 TOLERANCE = 6 * MINUTE
@@ -21,6 +21,34 @@ ACTIVITY = {
 }
 
 Score = dict[str, Any]
+
+
+def held_out_scores(
+    frames: Frames,
+    answer: Callable[[int, np.ndarray, int | None], np.ndarray],
+    leads: Iterable[int],
+    ae: np.ndarray | None = None,
+) -> dict[str, Score]:
+    """By what was given, a model's scores on each fold in turn. With `ae`, a `breakdown` too.
+
+    `answer` takes a fold, its times and a lead (None for OMNI alone), and gives the curves of the
+    member that never saw that fold.
+    """
+    time, latitude = frames
+    fold, scores = time_folds(time), {}
+    means = np.array([mean_of(latitude[fold != held]) for held in range(FOLDS)], np.float32)
+    curves = np.empty((len(CURVES), len(time), MLTS), np.float32)
+    baselines = {"climatology": means[fold]}
+    for lead in (None, *leads):
+        for held in range(FOLDS):
+            curves[:, fold == held] = answer(held, time[fold == held], lead)
+        if lead is not None:
+            baselines["persistence"] = persistence(time, latitude, lead)
+        if figures := score(curves, latitude, baselines):
+            if lead is None and ae is not None:
+                figures |= breakdown(curves, latitude, baselines, time, ae)
+            scores[OMNI_ALONE if lead is None else lead_name(lead)] = figures
+    return scores
 
 
 def persistence(time: np.ndarray, latitude: np.ndarray, lead: int) -> np.ndarray:

@@ -5,19 +5,21 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from magcat.errors import MagcatError
-from magcat.oval.climatology import mean_of
 from magcat.oval.curves import CURVES
 from magcat.oval.experiments.bootstrap import block_sums, blocks_of
 from magcat.oval.experiments.study import SPLITS, Study
 from magcat.oval.experiments.trials import PAPER_GOAL, Arrays
+from magcat.oval.frames import mean_of
 from magcat.oval.methods import PRESETS
 from magcat.oval.methods.estimator import PresetModel
 from magcat.oval.methods.presets import PRESET_TABLE
+from magcat.oval.scores import OMNI_ALONE
 
 if TYPE_CHECKING:
-    from magcat.oval.estimator import OvalModel
+    from magcat.oval.default.estimator import OvalModel
 
-PREVIOUS_FRAME, OMNI_ALONE = GIVEN = ("previous frame", "OMNI alone")
+PREVIOUS_FRAME = "previous frame"
+GIVEN = (PREVIOUS_FRAME, OMNI_ALONE)
 DEFAULT, TUNED = "magcat's default", "Han 2020, tuned"
 
 
@@ -72,7 +74,7 @@ class Entry(NamedTuple):
 
     def _model(self, study: Study) -> "PresetModel | OvalModel":
         if self.preset == "default":
-            from magcat.oval.estimator import OvalModel  # brings in torch
+            from magcat.oval.default.estimator import OvalModel  # brings in torch
 
             return OvalModel(study.hourly, random_state=study.seed)
         return PresetModel(

@@ -8,12 +8,14 @@ import xxhash
 
 from magcat.digests import digest_of
 from magcat.errors import MagcatError
-from magcat.oval.climatology import mean_of
+from magcat.oval.catalog import ALGORITHM
 from magcat.oval.frames import (
     FEWEST_FRAMES,
     Frames,
     clean_frames,
+    frame_interval,
     last_sight,
+    mean_of,
     refuse_too_few,
     well_seen,
 )
@@ -21,12 +23,10 @@ from magcat.oval.methods.estimator import parameters_for
 from magcat.oval.methods.previous import (
     POINTS,
     Previous,
-    frame_interval,
     previous_moment,
 )
 from magcat.oval.methods.records import PAPER_PARAMETERS, OmniRecords
 from magcat.oval.omni import HourlyOmni
-from magcat.oval.predictor import ALGORITHM
 from magcat.times import DAY, MINUTE, iso
 from magcat.version import __version__
 

@@ -8,31 +8,32 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from magcat.errors import MagcatError, suggest
-from magcat.oval.climatology import mean_of
-from magcat.oval.curves import CURVES, MLTS
-from magcat.oval.drivers import RANGE_MARGIN
+from magcat.oval import card
 from magcat.oval.fitted import OvalEstimator
 from magcat.oval.frames import (
     FOLDS,
+    LONGEST_LEAD,
     SCORED_LEADS,
+    STALE,
     clean_frames,
+    frame_interval,
+    mean_of,
     refuse_too_few,
     time_folds,
     well_seen,
 )
-from magcat.oval.history import LONGEST_LEAD, STALE
 from magcat.oval.methods.band import fit_band
 from magcat.oval.methods.predictor import PresetPredictor, Stage
 from magcat.oval.methods.presets import PRESET_TABLE
 from magcat.oval.methods.previous import (
     POINTS,
     Previous,
-    frame_interval,
     previous_moment,
 )
 from magcat.oval.methods.records import PAPER_PARAMETERS, OmniRecords, with_stand_in
 from magcat.oval.methods.regressors import Persistence, Regressor
-from magcat.oval.scores import OMNI_ALONE, Score, lead_name, persistence, score
+from magcat.oval.omni import widened
+from magcat.oval.scores import held_out_scores
 from magcat.oval.status import Status
 from magcat.times import MINUTE, iso
 
@@ -101,14 +102,14 @@ class PresetModel(OvalEstimator):
         time, latitude = time[covered], latitude[covered]
         refuse_too_few(time, latitude, f" with all of {', '.join(parameters)} in range")
         latitude = np.where(well_seen(time, latitude), latitude, np.nan)
-        mean = mean_of(latitude).ravel()
+        mean = mean_of(latitude)
         edges = _age_edges(frame_interval(time), self.longest_lead)
         blank = PresetPredictor(
-            self.preset, parameters, self.omni.cadence, low, high, mean, edges, stages={}
+            self.preset, parameters, self.omni.cadence, low, high, mean.ravel(), edges, stages={}
         )
         with threadpool_limits(1):  # so that a seed gives the same model on any number of cores
             self._learn(blank, regressor, time, latitude)
-        self.times_ = time
+        self.times_, self.limits_ = time, card.limits(time, mean)
         return self
 
     @property
@@ -140,8 +141,7 @@ class PresetModel(OvalEstimator):
         if valid := PRESET_TABLE[self.preset].valid:
             low, high = np.array([valid[name] for name in names], float).T
             return low, high
-        low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
-        return low - RANGE_MARGIN * (high - low), high + RANGE_MARGIN * (high - low)
+        return widened(np.nanmin(values, axis=0), np.nanmax(values, axis=0))
 
     def _learn(
         self, blank: PresetPredictor, regressor: Regressor, time: np.ndarray, latitude: np.ndarray
@@ -171,29 +171,14 @@ class PresetModel(OvalEstimator):
                 members[held][number] = stages[number]._replace(regressor=member)
         if not stages:
             raise MagcatError(f"the frames lie too far apart for {self.preset}")
-        self.predictor_ = replace(blank, age_edges=blank.age_edges[: max(stages)], stages=stages)
-        self.scores_ = self._held_out_scores(members, previous, fold)
+        whole = replace(blank, age_edges=blank.age_edges[: max(stages)], stages=stages)
 
-    def _held_out_scores(
-        self, members: list[dict[int, Stage]], previous: Previous, fold: np.ndarray
-    ) -> dict[str, Score]:
-        time, latitude, whole = previous.time, previous.latitude, self.predictor_
+        def held_out(held: int, time: np.ndarray, lead: int | None) -> np.ndarray:
+            posed = whole.pose(time, self.omni, None if lead is None else previous, lead or 0)
+            return replace(whole, stages=members[held]).answer(posed)
 
-        climatology = np.array([mean_of(latitude[fold != k]) for k in range(FOLDS)], "f4")[fold]
-
-        def held_out(earlier: Previous | None, lead: int, **baselines: np.ndarray) -> Score:
-            curves = np.empty((len(CURVES), len(time), MLTS), np.float32)
-            for held, stages in enumerate(members):
-                posed = whole.pose(time[fold == held], self.omni, earlier, lead)
-                curves[:, fold == held] = replace(whole, stages=stages).answer(posed)
-            return score(curves, latitude, {"climatology": climatology, **baselines})
-
-        scores = {OMNI_ALONE: held_out(None, 0)}
-        for lead in SCORED_LEADS:
-            if lead < whole.age_edges.max(initial=0):
-                repeated = persistence(time, latitude, lead)
-                scores[lead_name(lead)] = held_out(previous, lead, persistence=repeated)
-        return {given: figures for given, figures in scores.items() if figures}
+        leads = [lead for lead in SCORED_LEADS if lead < whole.age_edges.max(initial=0)]
+        self.predictor_, self.scores_ = whole, held_out_scores((time, latitude), held_out, leads)
 
 
 def _age_edges(interval: int, longest_lead: int) -> np.ndarray:

@@ -8,8 +8,7 @@ import numpy as np
 
 from magcat.errors import MagcatError
 from magcat.oval.curves import CURVES, MLTS
-from magcat.oval.frames import Frames, last_sight
-from magcat.oval.history import LONGEST_LEAD, NO_FORECAST, STALE
+from magcat.oval.frames import LONGEST_LEAD, NO_FORECAST, STALE, Frames, last_sight
 from magcat.oval.kernels import put_in_order
 from magcat.oval.methods.presets import PRESET_TABLE
 from magcat.oval.methods.previous import POINTS, Previous

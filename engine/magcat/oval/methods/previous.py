@@ -3,15 +3,11 @@
 import numpy as np
 
 from magcat.oval.curves import MLTS
-from magcat.oval.history import STALE
+from magcat.oval.frames import STALE
 from magcat.times import MINUTE
 
 POINTS = 2 * MLTS
 """A frame as one row: the poleward boundary at each MLT, then the equatorward."""
-
-
-def frame_interval(time: np.ndarray) -> int:
-    return int(np.quantile(np.diff(time), 0.05))
 
 
 def previous_moment(interval: int) -> int:

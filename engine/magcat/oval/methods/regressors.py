@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from magcat.oval.climatology import mean_of
 from magcat.oval.curves import MLTS
+from magcat.oval.frames import mean_of
 from magcat.oval.methods import rbf
 from magcat.oval.methods.least_squares import NestedFits, Sums, same_gaps
 from magcat.oval.methods.previous import POINTS, fill_round

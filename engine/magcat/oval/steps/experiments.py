@@ -9,10 +9,9 @@ from pydantic import Field
 from magcat.errors import DamagedError
 from magcat.files import Location
 from magcat.modelfile import ModelFile, load_model
-from magcat.oval.drivers import OMNI_AFTER, OMNI_BEFORE
+from magcat.oval.default.drivers import omni_reach
 from magcat.oval.experiments import KIND
 from magcat.oval.frames import FEWEST_FRAMES
-from magcat.oval.history import LONGEST_LEAD
 from magcat.oval.steps import stores
 from magcat.runtime import ON_WORKERS, step_with
 from magcat.times import Time, time_range, to_ns
@@ -99,7 +98,7 @@ def experiments(
     earlier = _earlier(to)
     observed, wind = stores.open_boundaries(boundaries), stores.open_omni(omni)
     seen = stores.training_frames(observed, wind, time_range(start, stop))
-    around = wind.select(seen[0][0] - OMNI_BEFORE - LONGEST_LEAD, seen[0][-1] + OMNI_AFTER)
+    around = wind.select(*omni_reach(seen[0]))
     records, hourly = stores.read_omni_records(around), stores.read_omni(around)
     with stores.naming(f"{boundaries} with {omni}"):
         study = Study.prepare(seen, records, hourly, to_ns(test_start), frames, seed)

@@ -9,10 +9,10 @@ from magcat.files import Location
 from magcat.modelfile import ModelFile, load_model
 from magcat.oval import catalog, shipped
 from magcat.oval.curves import MLTS
-from magcat.oval.drivers import OMNI_AFTER, OMNI_BEFORE
-from magcat.oval.geographic import USUAL_HEIGHT_KM
-from magcat.oval.history import FRAMES_BEFORE, STALE
-from magcat.oval.predictor import ALGORITHM, DEFAULT, Predictor
+from magcat.oval.default import DEFAULT
+from magcat.oval.default.drivers import OMNI_AFTER, OMNI_BEFORE
+from magcat.oval.default.history import FRAMES_BEFORE
+from magcat.oval.frames import STALE
 from magcat.oval.steps.stores import (
     MLT,
     cadence_of,
@@ -113,7 +113,7 @@ def predict(
         schema=schema,
         identity={
             "model_digest": trained.digest,
-            "algorithm": ALGORITHM,
+            "algorithm": catalog.ALGORITHM,
             "cadence_seconds": every and every / SECOND,
             "lead_seconds": ahead / SECOND if boundaries else None,
         },
@@ -150,7 +150,10 @@ class _Rows:
 
 def _predictor(model: ModelFile) -> tuple[Any, Callable[[Selection], Any]]:
     """The model ready to run, and what reads OMNI in the form that it takes."""
+    # Imported here, since they bring in numba and scikit-learn.
     if model.settings["preset"] == DEFAULT:
+        from magcat.oval.default.predictor import Predictor
+
         return Predictor.from_arrays(model.arrays), read_omni
     from magcat.oval.methods.predictor import PresetPredictor
 
@@ -194,7 +197,7 @@ def _height_km(model: ModelFile, path: Location) -> float:
             f"{path}: its boundaries are in {system} coordinates, and magcat turns only AACGM "
             "into geographic ones"
         )
-    return model.training["boundaries"].get("emission_height_km", USUAL_HEIGHT_KM)
+    return model.training["boundaries"].get("emission_height_km", catalog.USUAL_HEIGHT_KM)
 
 
 def _check_dates(period: Range) -> None:

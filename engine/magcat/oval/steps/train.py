@@ -9,10 +9,9 @@ from magcat.errors import MagcatError, suggest
 from magcat.files import Location
 from magcat.modelfile import ModelFile, kept_model, save_model
 from magcat.oval import card
-from magcat.oval.drivers import OMNI_AFTER, OMNI_BEFORE
-from magcat.oval.history import LONGEST_LEAD
+from magcat.oval.default import DEFAULT
+from magcat.oval.default.drivers import omni_reach
 from magcat.oval.methods import PRESETS
-from magcat.oval.predictor import DEFAULT
 from magcat.oval.scores import score_table
 from magcat.oval.steps.stores import (
     credit_of,
@@ -136,14 +135,12 @@ def _fit(
     observed: Snapshot, wind: Snapshot, wanted: Range, settings: dict[str, Any], notes: list[str]
 ) -> ModelFile:
     time, latitude = training_frames(observed, wind, wanted)
-    around = (int(time[0]) - OMNI_BEFORE - LONGEST_LEAD, int(time[-1]) + OMNI_AFTER)
+    around = omni_reach(time)
     estimator = _estimator(wind.select(*around), settings)
     with naming(f"{observed.root} with {wind.root}"):
         estimator.fit(time, latitude)
     time, method = estimator.times_, estimator.description_
     limits = {f"note {number}": note for number, note in enumerate(notes, 1)}
-    if settings["preset"] == DEFAULT:
-        limits |= card.limits(estimator.predictor_, time)
     attrs = observed.schema.attrs
     # Stores are named by product and files, never by path, since a model is made to be passed on.
     training = {
@@ -156,7 +153,7 @@ def _fit(
         "omni": {"product": wind.schema.title, "files": wind.source_names(*around)},
         "credit": credits(credit_of(observed), credit_of(wind), method.get("credit")),
         "validation": card.validation(time),
-        "limits": limits,
+        "limits": limits | estimator.limits_,
     }
     synthetic = observed.schema.synthetic or wind.schema.synthetic
     arrays = estimator.predictor_.to_arrays()
@@ -166,7 +163,7 @@ def _fit(
 def _estimator(wind: Selection, settings: dict[str, Any]) -> Any:
     # Imported here, since they bring in scikit-learn and torch.
     if settings["preset"] == DEFAULT:
-        from magcat.oval.estimator import OvalModel
+        from magcat.oval.default.estimator import OvalModel
 
         return OvalModel(
             read_omni(wind), harmonics=settings["harmonics"], random_state=settings["seed"]

@@ -2,16 +2,12 @@
 
 import numpy as np
 
-from magcat.oval.climatology import Climatology
 from magcat.oval.curves import MLTS, fourier_basis
-from magcat.oval.frames import Frames, last_sight
+from magcat.oval.default.climatology import Climatology
+from magcat.oval.frames import STALE, Frames, last_sight
 from magcat.oval.running import STEP, RunningMeans, mean_of_steps, whole_steps
 from magcat.times import EARLIEST, MINUTE
 
-LONGEST_LEAD = 120 * MINUTE
-STALE = 30 * MINUTE
-"""A forecast needs a sight of each boundary within this time before its cut-off."""
-NO_FORECAST = "this model cannot forecast: its training frames were too few, or lay too far apart"
 # Close together at first, where each takes in one more frame of a camera's usual two minutes.
 WINDOWS = tuple(minutes * MINUTE for minutes in (120, 60, 30, 21, 15, 13, 11, 9, 7, 5, 3, 0))
 _JITTER_WINDOWS = tuple(minutes * MINUTE for minutes in (120, 30, 7, 0))

@@ -7,20 +7,22 @@ from typing import Self
 import numpy as np
 
 from magcat.errors import MagcatError
-from magcat.oval.climatology import Climatology
 from magcat.oval.curves import CURVES
-from magcat.oval.drivers import Drivers, DriverScale
-from magcat.oval.frames import Frames
-from magcat.oval.history import LONGEST_LEAD, NO_FORECAST, STALE, History
-from magcat.oval.network import Network, answer
+from magcat.oval.default.climatology import Climatology
+from magcat.oval.default.drivers import Drivers, DriverScale
+from magcat.oval.default.history import History
+from magcat.oval.default.network import Network, answer
+from magcat.oval.default.questions import (
+    AGE_STEPS,
+    LATER,
+    NETWORKS,
+    Forecast,
+    Question,
+    Reconstruction,
+)
+from magcat.oval.frames import LONGEST_LEAD, NO_FORECAST, STALE, Frames
 from magcat.oval.omni import ESSENTIAL, GROUPS, HourlyOmni
-from magcat.oval.questions import AGE_STEPS, LATER, NETWORKS, Forecast, Question, Reconstruction
 from magcat.times import MINUTE, SECOND
-
-ALGORITHM = 3
-"""Raised whenever the same arrays would give other numbers."""
-DEFAULT = "default"
-"""The name of this model among the presets."""
 
 
 @dataclass(frozen=True)

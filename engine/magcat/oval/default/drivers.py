@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from magcat.oval.features import (
+from magcat.oval.default.features import (
     CLOCK_FEATURES,
     LAGS,
     MEAN_HOURS,
@@ -14,16 +14,14 @@ from magcat.oval.features import (
     clock_features,
     driver_features,
 )
-from magcat.oval.frames import months_of
-from magcat.oval.omni import ESSENTIAL, GROUP_OF_VARIABLE, GROUPS, HourlyOmni
+from magcat.oval.frames import LONGEST_LEAD, months_of
+from magcat.oval.omni import ESSENTIAL, GROUP_OF_VARIABLE, GROUPS, HourlyOmni, widened
 from magcat.oval.status import Status
-from magcat.times import HOUR
+from magcat.times import HOUR, Range
 
 # OMNI that can reach a row: the longest mean, of the hour before the row's own; and the next hour.
 OMNI_BEFORE = (max(MEAN_HOURS) + 2) * HOUR
 OMNI_AFTER = 2 * HOUR
-RANGE_MARGIN = 0.25
-"""How far beyond the training range, as a share of its width, counts as far outside."""
 GAP_KINDS = 4
 
 # An input row starts with a flag for each missing group, then the clock, then the drivers.
@@ -34,6 +32,11 @@ NEEDS_AROUND = np.hstack([NEEDS, NEEDS[:, : len(SIGNALS)]])
 _ESSENTIAL = [list(GROUPS).index(name) for name in ESSENTIAL]
 _HALF_HOUR = HOUR // 2
 _TREND_SCALE = 3
+
+
+def omni_reach(time: np.ndarray) -> Range:
+    """The OMNI that answers at these times may use, at any lead."""
+    return int(time.min()) - OMNI_BEFORE - LONGEST_LEAD, int(time.max()) + OMNI_AFTER
 
 
 class DriverScale(NamedTuple):
@@ -56,11 +59,11 @@ class DriverScale(NamedTuple):
         present = present[present[:, _ESSENTIAL].any(axis=1)]
         values = np.ma.masked_invalid(omni.values[np.ravel(rows[:, None] - np.arange(LAGS + 1))])
         features = np.ma.masked_invalid(driver_features(omni.values)[rows])
-        low, high = values.min(axis=0).filled(0), values.max(axis=0).filled(0)
+        low, high = widened(values.min(axis=0).filled(0), values.max(axis=0).filled(0))
         return cls(
             known=present.sum(axis=0) > len(present) / 4,
-            low=low - RANGE_MARGIN * (high - low),
-            high=high + RANGE_MARGIN * (high - low),
+            low=low,
+            high=high,
             mean=features.mean(axis=0).filled(0),
             spread=np.maximum(features.std(axis=0).filled(1), 1e-2),
             seasonal=np.array([len(np.unique(months_of(time))) >= 11]),

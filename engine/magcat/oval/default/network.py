@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from magcat import devices
-from magcat.oval.climatology import Climatology
 from magcat.oval.curves import CURVES, MLTS
-from magcat.oval.drivers import Ramps, gap_kind
+from magcat.oval.default.climatology import Climatology
+from magcat.oval.default.drivers import Ramps, gap_kind
+from magcat.oval.default.questions import Question, Reconstruction
 from magcat.oval.kernels import expand, first_layer, later_layers, padded, put_in_order
-from magcat.oval.questions import Question, Reconstruction
 from magcat.oval.status import Status
 
 TILE = 2048

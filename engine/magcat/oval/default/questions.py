@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from magcat.oval.drivers import GAP_KINDS, NEEDS_AROUND, Drivers, Ramps, gap_kind
-from magcat.oval.features import NEEDS
-from magcat.oval.history import STALE, History
+from magcat.oval.default.drivers import GAP_KINDS, NEEDS_AROUND, Drivers, Ramps, gap_kind
+from magcat.oval.default.features import NEEDS
+from magcat.oval.default.history import History
+from magcat.oval.frames import STALE
 from magcat.oval.status import Status
 from magcat.times import HOUR, MINUTE
 

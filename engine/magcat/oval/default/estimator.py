@@ -1,6 +1,5 @@
 """The oval model behind scikit-learn's estimator API."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Self
 
@@ -8,33 +7,34 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from magcat.errors import MagcatError
-from magcat.oval.climatology import Climatology, harmonics_for, mean_of
-from magcat.oval.curves import CURVES, MLTS
-from magcat.oval.drivers import OMNI_AFTER, OMNI_BEFORE, Drivers, DriverScale
-from magcat.oval.fitted import OvalEstimator
-from magcat.oval.frames import (
-    FOLDS,
-    SCORED_LEADS,
-    clean_frames,
-    refuse_too_few,
-    time_folds,
-    well_seen,
-)
-from magcat.oval.history import LONGEST_LEAD, History
-from magcat.oval.learning import learn
-from magcat.oval.network import answer
-from magcat.oval.omni import HourlyOmni
-from magcat.oval.predictor import Predictor
-from magcat.oval.questions import (
+from magcat.oval import card
+from magcat.oval.default.climatology import Climatology, harmonics_for
+from magcat.oval.default.drivers import Drivers, DriverScale, omni_reach
+from magcat.oval.default.history import History
+from magcat.oval.default.learning import learn
+from magcat.oval.default.network import answer
+from magcat.oval.default.predictor import Predictor
+from magcat.oval.default.questions import (
     AGE_STEPS,
     LATER,
     NEXT_FRAME,
     RECONSTRUCTION,
     Forecast,
-    Question,
     Reconstruction,
 )
-from magcat.oval.scores import OMNI_ALONE, breakdown, lead_name, persistence, score
+from magcat.oval.fitted import OvalEstimator
+from magcat.oval.frames import (
+    FOLDS,
+    LONGEST_LEAD,
+    SCORED_LEADS,
+    clean_frames,
+    frame_interval,
+    refuse_too_few,
+    time_folds,
+    well_seen,
+)
+from magcat.oval.omni import GROUP_OF_VARIABLE, VARIABLES, HourlyOmni
+from magcat.oval.scores import held_out_scores
 from magcat.times import iso
 
 _FEWEST_A_FOLD, _MOST_EXAMPLES = 30, 300_000
@@ -66,8 +66,8 @@ class OvalModel(OvalEstimator):
         By what was given, scores on blocks of time held out in turn.
     times_
         The times of the frames that it learnt from.
-    description_
-        The method, for the model's card.
+    description_, limits_
+        The method and its limits, for the model's card.
     """
 
     def __init__(
@@ -88,7 +88,8 @@ class OvalModel(OvalEstimator):
         refuse_too_few(time, latitude)
         omni = self._omni_around(time)
         scale = DriverScale.fit(omni, time)
-        covered = Reconstruction(Drivers(omni, scale), time).rows[RECONSTRUCTION]
+        drivers = Drivers(omni, scale)
+        covered = Reconstruction(drivers, time).rows[RECONSTRUCTION]
         if not len(covered):
             raise MagcatError(
                 f"OMNI has no magnetic field or AE, AL and AU at the times of the frames, "
@@ -98,40 +99,33 @@ class OvalModel(OvalEstimator):
         refuse_too_few(time, latitude, " with OMNI")
         time, latitude = clean_frames(time, np.where(well_seen(time, latitude), latitude, np.nan))
         with threadpool_limits(1):  # so that a seed gives the same model on any number of cores
-            self._learn(time, latitude, omni, scale)
+            self._learn(time, latitude, drivers, scale, omni.at(time, "ae"))
+        climatology = self.predictor_.climatology
         self.times_ = time
+        self.limits_ = card.limits(time, climatology.mean) | _own_limits(self.predictor_)
         self.description_ = {
             "name": "neural networks for the Fourier terms of each boundary and its band",
-            "harmonics": len(self.predictor_.climatology.basis) // 2,
+            "harmonics": len(climatology.basis) // 2,
         }
         return self
 
     def _omni_around(self, time: np.ndarray) -> HourlyOmni:
-        earliest = time.min() - OMNI_BEFORE - LONGEST_LEAD
-        return self.omni.between(earliest, time.max() + OMNI_AFTER)
+        return self.omni.between(*omni_reach(time))
 
     def _learn(
-        self, time: np.ndarray, latitude: np.ndarray, omni: HourlyOmni, scale: DriverScale
+        self,
+        time: np.ndarray,
+        latitude: np.ndarray,
+        drivers: Drivers,
+        scale: DriverScale,
+        ae: np.ndarray,
     ) -> None:
         rng, fold = np.random.default_rng(self.random_state), time_folds(time)
         climatology = Climatology.fit(latitude, self.harmonics or harmonics_for(latitude))
-        drivers, interval = Drivers(omni, scale), int(np.quantile(np.diff(time), 0.05))
         teach = partial(learn, scale=scale, climatology=climatology, width=self.width, rng=rng)
-        means = np.array([mean_of(latitude[fold != held]) for held in range(FOLDS)], np.float32)
-        baselines = {"climatology": means[fold]}
+        alone, interval = Reconstruction(drivers, time), frame_interval(time)
+        learnt = {RECONSTRUCTION: teach(RECONSTRUCTION, alone, latitude, fold)}
 
-        reconstruct = partial(Reconstruction, drivers)
-        learnt = {RECONSTRUCTION: teach(RECONSTRUCTION, reconstruct(time), latitude, fold)}
-
-        def held_out(ask: Callable[[np.ndarray], Question]) -> np.ndarray:
-            curves = np.empty((len(CURVES), len(time), MLTS), np.float32)
-            for held in range(FOLDS):
-                members = {name: each.members[held] for name, each in learnt.items()}
-                curves[:, fold == held] = answer(ask(time[fold == held]), members, climatology)
-            return curves
-
-        alone = held_out(reconstruct), latitude, baselines
-        scores = {OMNI_ALONE: score(*alone) | breakdown(*alone, time, omni.at(time, "ae"))}
         forecast = partial(Forecast, drivers, History((time, latitude), climatology, interval))
         examples = {
             name: (frame, forecast(time[frame], lead))
@@ -144,13 +138,31 @@ class OvalModel(OvalEstimator):
         ):
             for name, (frame, question) in examples.items():
                 learnt[name] = teach(name, question, latitude[frame], fold[frame])
-            for lead in SCORED_LEADS:
-                baselines["persistence"] = persistence(time, latitude, lead)
-                curves = held_out(partial(forecast, lead=lead, unlearnt=unlearnt))
-                scores[lead_name(lead)] = score(curves, latitude, baselines)
+
+        def held_out(held: int, time: np.ndarray, lead: int | None) -> np.ndarray:
+            asked = (
+                Reconstruction(drivers, time) if lead is None else forecast(time, lead, unlearnt)
+            )
+            members = {name: each.members[held] for name, each in learnt.items()}
+            if lead is None:
+                return answer(Reconstruction(drivers, time), members, climatology)
+            return answer(forecast(time, lead, unlearnt), members, climatology)
+
         networks = {name: each.network for name, each in learnt.items()}
         self.predictor_ = Predictor(scale, climatology, interval, networks, unlearnt)
-        self.scores_ = {given: figures for given, figures in scores.items() if figures}
+        leads = SCORED_LEADS if LATER in learnt else ()
+        self.scores_ = held_out_scores((time, latitude), held_out, leads, ae)
+
+
+def _own_limits(predictor: Predictor) -> dict[str, str]:
+    found = {}
+    if not predictor.scale.seasonal[0]:
+        found["seasons"] = "Training did not go round the year, so the model knows no seasons."
+    if lacked := ", ".join(np.array(VARIABLES)[~predictor.scale.known[GROUP_OF_VARIABLE]]):
+        found["inputs"] = f"Training lacked {lacked}, which the model therefore ignores."
+    if LATER not in predictor.networks:
+        found["forecasts"] = "The training frames were too few or too far apart for forecasts."
+    return found
 
 
 def _unlearnt_ages(questions: dict[str, Forecast]) -> tuple[int, ...]:

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from magcat.oval.curves import MLTS, fourier_basis
+from magcat.oval.frames import mean_of
 
 FOR_CIRCLES, FOR_OTHER_SHAPES = 2, 4
 _ROUND_ENOUGH = 0.05
@@ -28,12 +29,6 @@ class Climatology(NamedTuple):
         ]
         smooth = bridged @ np.linalg.pinv(basis) @ basis
         return cls(np.where(seen, smooth, np.nan).astype(np.float32), basis)
-
-
-def mean_of(latitude: np.ndarray) -> np.ndarray:
-    """Over the frames; NaN for a point that none has."""
-    with np.errstate(invalid="ignore"):
-        return np.nansum(latitude, axis=0, dtype=float) / np.isfinite(latitude).sum(axis=0)
 
 
 def harmonics_for(latitude: np.ndarray) -> int:

@@ -4,20 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from magcat.oval.calibration import calibrate
-from magcat.oval.climatology import Climatology
-from magcat.oval.curves import CURVES
-from magcat.oval.drivers import FIRST_DRIVER, DriverScale, open_gaps
-from magcat.oval.fitting import BATCH, Plan, fit_copy, fit_observed
+from magcat.oval.curves import CURVES, NARROWEST
+from magcat.oval.default.climatology import Climatology
+from magcat.oval.default.descent import BATCH, Plan, fit_copy, fit_observed
+from magcat.oval.default.drivers import FIRST_DRIVER, GAP_KINDS, DriverScale, open_gaps
+from magcat.oval.default.network import Network
+from magcat.oval.default.questions import CELLS, LATER, NEXT_FRAME, RECONSTRUCTION, Posed, Question
 from magcat.oval.frames import FOLDS
-from magcat.oval.network import Network
-from magcat.oval.questions import LATER, NEXT_FRAME, RECONSTRUCTION, Posed, Question
 
 _GAP_SHARE = 0.12
 _FEWEST_STEPS = 250
 _MOST_COPYING_STEPS = 7000
 _JITTER = 0.15
 _PIECE = 2**14
+_FEWEST_ROWS = 200
 
 
 class Regimen(NamedTuple):
@@ -100,6 +100,23 @@ def learn(
     return Learnt(
         copy._replace(stretch=stretch), [member._replace(stretch=stretch) for member in members]
     )
+
+
+def calibrate(curves: np.ndarray, targets: np.ndarray, cell: np.ndarray) -> np.ndarray:
+    """For each cell and side of a band, the stretch that leaves 5 % of the `targets` beyond it.
+
+    `curves` (row, curve, MLT) are answers to rows never trained on. A cell with few rows takes the
+    factors of its kind of gap, or else those of all rows.
+    """
+    error = targets - curves[:, :2]
+    excess = np.concatenate([-error, error], axis=1) / np.maximum(curves[:, 2:], NARROWEST)
+    stretch = np.ones((CELLS, len(CURVES)), np.float32)
+    seen = np.isfinite(targets).any(axis=2)
+    for each in range(CELLS):
+        pools = (cell == each, cell % GAP_KINDS == each % GAP_KINDS, cell >= 0)
+        rows = next((p for p in pools if seen[p].sum(axis=0).min() >= _FEWEST_ROWS), pools[-1])
+        stretch[each, 2:] = np.nanquantile(excess[rows], 0.95, axis=(0, 2))
+    return stretch
 
 
 def _pose(question: Question, rows: np.ndarray) -> Posed:

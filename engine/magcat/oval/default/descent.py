@@ -10,8 +10,8 @@ from torch.nn.functional import hardswish
 
 from magcat import devices
 from magcat.oval.curves import CURVES
-from magcat.oval.network import Network
-from magcat.oval.questions import CELLS
+from magcat.oval.default.network import Network
+from magcat.oval.default.questions import CELLS
 
 BATCH = 256
 _BAND_WEIGHT = 0.5
