@@ -3,7 +3,7 @@ VENV ?= .venv
 SERVICES ?= .services
 CLIENTS ?= .clients
 BIN = $(VENV)/bin
-BENCHMARKS ?= ingest classify predict regions_speed extract scaling mission report long_store export overhead
+BENCHMARKS ?= surface ingest classify predict regions_speed extract scaling mission report long_store export overhead
 
 .PHONY: install clients services demo test test-deploy lint benchmark pictures
 

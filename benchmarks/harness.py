@@ -5,6 +5,7 @@ what is left of the small run is the start-up.
 """
 
 import argparse
+import compileall
 import os
 import select
 import shutil
@@ -14,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 
 import psutil
@@ -98,6 +100,7 @@ def timed(
     shutil.rmtree(output, ignore_errors=True)
     output.unlink(missing_ok=True)
     prepare()
+    compileall.compile_dir(str(files("magcat")), quiet=1)  # as pip does, but not in a checkout
     os.sync()  # the other side's unwritten pages are not this side's cost
     for path in inputs:
         for file in filter(Path.is_file, [path, *path.rglob("*")]):
