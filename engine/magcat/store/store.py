@@ -85,7 +85,7 @@ class Store:
             return change
 
     def index(self) -> None:
-        """Call at the end of a run, to spare readers its commits and tell them where the log ends."""
+        """Call at the end of a run, to spare readers its commits and mark where the log ends."""
         update_index(self.root, self.state)
         end, known = State(id=self.state.id, number=self.state.number), self._end()
         if known.id != end.id or known.number < end.number:
