@@ -39,7 +39,7 @@ def test_terms_expand_as_a_matrix_product(harmonics):
     terms, mean = rng.random((6, len(basis), 5), np.float32), rng.random((2, 24), np.float32)
     expected, curves = terms.transpose(0, 2, 1) @ basis, np.empty((6, 5, 24), np.float32)
     expected[:2] += mean[:, None]
-    expand(terms, basis, mean, curves)
+    expand(terms, basis, mean, np.arange(5), curves)
     np.testing.assert_allclose(curves, expected, atol=1e-5)
 
 

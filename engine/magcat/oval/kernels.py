@@ -12,6 +12,7 @@ from magcat.oval.curves import NARROWEST
 _kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 LANES = 256
 """Rows worked on side by side, one in each lane of the processor's vectors."""
+_RUN = 16
 
 
 def padded(weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
@@ -49,16 +50,15 @@ def later_layers(
     out: np.ndarray,
 ) -> None:
     """Fill `out` (output, row) from first sums (unit, line), `share` of the way to `ends`."""
-    hidden1 = np.zeros((len(starts), LANES), np.float32)
+    hidden1 = np.zeros((len(starts), LANES + _RUN), np.float32)
     hidden2 = np.empty((second.shape[1], LANES), np.float32)
     result = np.empty((third.shape[1], LANES), np.float32)
+    shares = np.zeros(LANES + _RUN, np.float32)
     for start in range(0, len(line), LANES):
-        lines, shares = line[start : start + LANES], share[start : start + LANES]
-        for unit in range(len(starts)):
-            low, high, target = starts[unit], ends[unit], hidden1[unit]
-            for row in range(len(lines)):
-                target[row] = low[lines[row]] + shares[row] * (high[lines[row]] - low[lines[row]])
-            target[len(lines) :] = 0
+        lines = line[start : start + LANES]
+        for row in range(len(lines)):
+            shares[row] = share[start + row]
+        _interpolate(starts, ends, lines, shares, hidden1)
         _hardswish(hidden1)
         _dense(hidden1, second, hidden2)
         _hardswish(hidden2)
@@ -67,8 +67,13 @@ def later_layers(
 
 
 @_kernel
-def expand(terms: np.ndarray, basis: np.ndarray, mean: np.ndarray, out: np.ndarray) -> None:
-    """Fill `out` (curve, row, MLT) from `terms` (curve, term, row); the first add to `mean`."""
+def expand(
+    terms: np.ndarray, basis: np.ndarray, mean: np.ndarray, rows: np.ndarray, out: np.ndarray
+) -> None:
+    """Fill `rows` of `out` (curve, time, MLT) from `terms` (curve, term, row).
+
+    The first curves add to `mean`.
+    """
     last, mlts = len(basis) - 1, basis.shape[1]
     waves, start = np.zeros((len(basis) + 2, mlts), np.float32), np.empty(mlts, np.float32)
     waves[: len(basis)] = basis
@@ -79,12 +84,13 @@ def expand(terms: np.ndarray, basis: np.ndarray, mean: np.ndarray, out: np.ndarr
         # Two harmonics at a time; a missing second one meets waves of zeros.
         for k in range(1, len(basis), 4):
             w0, w1, w2, w3 = waves[k], waves[k + 1], waves[k + 2], waves[k + 3]
-            for row in range(given.shape[1]):
+            for row in range(len(rows)):
+                at = np.uint64(rows[row])
                 constant, a, b = given[0, row], given[k, row], given[k + 1, row]
                 c, d = given[min(k + 2, last), row], given[min(k + 3, last), row]
                 for mlt in range(mlts):
-                    before = start[mlt] + constant if k == 1 else total[row, mlt]
-                    total[row, mlt] = before + a * w0[mlt] + b * w1[mlt] + c * w2[mlt] + d * w3[mlt]
+                    before = start[mlt] + constant if k == 1 else total[at, mlt]
+                    total[at, mlt] = before + a * w0[mlt] + b * w1[mlt] + c * w2[mlt] + d * w3[mlt]
 
 
 @_kernel
@@ -116,6 +122,24 @@ def _at_most(value: np.float32, limit: np.float32) -> np.float32:
 @_kernel
 def _at_least(value: np.float32, limit: np.float32) -> np.float32:
     return limit if value < limit else value
+
+
+@_kernel
+def _interpolate(
+    starts: np.ndarray, ends: np.ndarray, line: np.ndarray, share: np.ndarray, out: np.ndarray
+) -> None:
+    """One vector for each run of rows on a line. The next run overwrites what it spills."""
+    first = 0
+    while first < len(line):
+        own, end = line[first], first + 1
+        while end < min(len(line), first + _RUN) and line[end] == own:
+            end += 1
+        for unit in range(len(starts)):
+            low, rise = starts[unit, own], ends[unit, own] - starts[unit, own]
+            for step in range(_RUN):
+                row = np.uint64(first + step)  # unsigned, so that it needs no check for wrapping
+                out[unit, row] = low + share[row] * rise
+        first = end
 
 
 @_kernel

@@ -124,9 +124,11 @@ class Drivers:
     def around(self, time: np.ndarray) -> Ramps:
         """Inputs interpolated between the centres of the hours, with their trend into the next."""
         starts, slopes = self._half_hours
-        half, since = np.divmod(time - self._start, _HALF_HOUR)
-        new = np.diff(half, prepend=-1) != 0
-        used, share = half[new], (since / _HALF_HOUR).astype(np.float32)
+        half = time // _HALF_HOUR
+        share = ((time - half * _HALF_HOUR) / _HALF_HOUR).astype(np.float32)
+        new = np.ones(len(time), bool)
+        new[1:] = half[1:] != half[:-1]
+        used = half[new] - self._start // _HALF_HOUR
         return Ramps(starts[used], starts[used] + slopes[used], np.cumsum(new) - 1, share)
 
     @cached_property

@@ -140,9 +140,6 @@ class OvalModel(OvalEstimator):
                 learnt[name] = teach(name, question, latitude[frame], fold[frame])
 
         def held_out(held: int, time: np.ndarray, lead: int | None) -> np.ndarray:
-            asked = (
-                Reconstruction(drivers, time) if lead is None else forecast(time, lead, unlearnt)
-            )
             members = {name: each.members[held] for name, each in learnt.items()}
             if lead is None:
                 return answer(Reconstruction(drivers, time), members, climatology)

@@ -16,6 +16,8 @@ _NEIGHBOURLY = 7 * MINUTE
 FRAMES_BEFORE = STALE + max(WINDOWS) + _NEIGHBOURLY
 _BASE_WINDOW = WINDOWS.index(7 * MINUTE)
 _PROJECTION_STEP = 2.0**-20
+_FULLEST = 1.25
+"""Of a window at the training frames' rate. No network has learnt what a faster camera gives."""
 
 
 class History:
@@ -48,7 +50,8 @@ class History:
             # Whole numbers on both sides make the products exact, whatever the number of rows.
             mean = _filled(np.rint(shorter / STEP), mean)
             terms.append(mean @ self._projection)
-            frames.append(count.sum(axis=1) / MLTS / (1 + window / self.interval))
+            share = count.sum(axis=1) / MLTS / (1 + window / self.interval)
+            frames.append(np.minimum(share, _FULLEST))
             if window == WINDOWS[_BASE_WINDOW]:
                 in_view = (count > 0) @ _IN_VIEW * (3 * _PROJECTION_STEP)
         means = np.reshape(terms, (len(WINDOWS), len(end), -1)) * (STEP * _PROJECTION_STEP)

@@ -13,7 +13,7 @@ from magcat.oval.default.questions import Question, Reconstruction
 from magcat.oval.kernels import expand, first_layer, later_layers, padded, put_in_order
 from magcat.oval.status import Status
 
-TILE = 2048
+TILE = 4096
 
 
 class Network(NamedTuple):
@@ -35,12 +35,12 @@ class Network(NamedTuple):
 
     def terms_along(self, ramps: Ramps) -> np.ndarray:
         """As `terms`. The first layer is linear, so it need only be run on each line's ends."""
-        sums = first_layer(np.vstack([ramps.starts, ramps.ends]), padded(self.weights1, self.bias1))
-        starts, ends = (half.copy() for half in np.hsplit(sums, 2))
+        layer = padded(self.weights1, self.bias1)
+        starts, ends = first_layer(ramps.starts, layer), first_layer(ramps.ends, layer)
         return self._terms(starts, ends, ramps.line, ramps.share)
 
-    def curves(self, question: Question, rows: np.ndarray, climatology: Climatology) -> np.ndarray:
-        """`CURVES` in degrees, as (curve, row, MLT)."""
+    def calibrated_terms(self, question: Question, rows: np.ndarray) -> np.ndarray:
+        """(curve, term, row): departures from the climatology, then the band's two widths."""
         if isinstance(question, Reconstruction):
             ramps = question.ramps(rows)
             terms, base, cell = self.terms_along(ramps), None, gap_kind(ramps.starts)[ramps.line]
@@ -51,10 +51,7 @@ class Network(NamedTuple):
         terms *= self.stretch.T.take(cell, axis=1)[:, None]
         if base is not None:
             terms[:2] += base.transpose(1, 2, 0)
-        curves = np.empty((len(CURVES), len(rows), MLTS), np.float32)
-        expand(terms, climatology.basis, climatology.mean, curves)
-        put_in_order(curves)
-        return curves
+        return terms
 
     def _terms(
         self, starts: np.ndarray, ends: np.ndarray, line: np.ndarray, share: np.ndarray
@@ -81,7 +78,7 @@ def answer(
     for name, rows in question.rows.items():
         for first in range(0, len(rows), TILE):
             some = rows[first : first + TILE]
-            tile = networks[name].curves(question, some, climatology)
-            unbroken = some[-1] - some[0] == len(some) - 1
-            curves[:, slice(some[0], some[-1] + 1) if unbroken else some] = tile
+            terms = networks[name].calibrated_terms(question, some)
+            expand(terms, climatology.basis, climatology.mean, some, curves)
+    put_in_order(curves)
     return curves
