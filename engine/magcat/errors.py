@@ -45,7 +45,13 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 def explain(error: "ValidationError") -> str:
     """A validation error in one line."""
-    return "; ".join(
-        f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].removeprefix('Value error, ')}"
+    causes = (
+        f"{_setting(fault['loc'])}: {fault['msg'].removeprefix('Value error, ')}".removeprefix(": ")
         for fault in error.errors()
-    ).removeprefix(": ")
+    )
+    return "; ".join(dict.fromkeys(causes))
+
+
+def _setting(place: tuple[int | str, ...]) -> str:
+    """Without the members of a union, which pydantic names by their schemas."""
+    return ".".join(str(part) for part in place if "[" not in str(part))

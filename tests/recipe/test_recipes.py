@@ -45,6 +45,14 @@ def test_paths_start_from_the_recipe_however_it_was_saved(recipe):
         ('to = "omni.csv"', "", "step 2: to is required"),
         ('store = "omni"', 'store = "omin"', "no earlier step makes it"),
         ('to = "omni.csv"', 'to = "gs://bucket/a.csv"', "s3:// URLs are supported"),
+        ('"omni.csv"', r'"out\new.csv"', "step 2: to: .* not with a backslash"),
+        ('"omni.csv"', r"'out\a.csv'", "not with a backslash"),
+        ('"omni.csv"', '"C:/out/a.csv"', "no drive"),
+        ('"omni.csv"', '"$SCRATCH/a.csv"', "variables are not expanded"),
+        ('"omni.csv"', '"a.csv "', "remove the space"),
+        ('"omni.csv"', '""', "to: the path is empty"),
+        ('"omni.csv"', '"{sc}.csv"', "has no list of that name"),
+        ('"omni.csv"', "2003", "step 2: to: Input is not a valid path"),
         ("[[step]]", "[step]", "not valid TOML"),
         ("[[step]]", "[[steps]]", "outside any .*did you mean step"),
         ("2003-01-02", "2003-01", "'start = 2003-01'; .* needs quotes"),
@@ -55,6 +63,14 @@ def test_every_step_is_checked_before_any_runs(recipe, right, wrong, message):
     with pytest.raises(magcat.MagcatError, match=message):
         magcat.run(recipe)
     assert not (recipe.parent / "omni").exists()
+
+
+def test_a_number_may_stand_for_text_and_an_odd_name_that_exists_is_taken(recipe):
+    (recipe.parent / "$odd").mkdir()
+    recipe.write_text(RECIPE.replace('to = "omni"', 'to = "$odd/a"\nspacecraft = 1', 1))
+    (recipe.parent / "omni").mkdir()
+    arguments = read_recipe(recipe)[0].arguments
+    assert (arguments["spacecraft"], arguments["to"]) == ("1", recipe.parent / "$odd" / "a")
 
 
 def test_a_bad_file_fails_the_run_but_not_the_later_steps(recipe):
@@ -102,8 +118,12 @@ only = "C3"
 """
 
 
-def test_each_repeats_steps_and_list_entries(recipe):
-    recipe.write_text(REPEATED)
+@pytest.mark.parametrize(
+    ("usual", "typed"),
+    [("", ""), ('to = "{sc}"', 'to = "{ SC }"'), ('["c1", "C3", "C4"]', '"c1, C3,C4"')],
+)
+def test_each_repeats_steps_and_list_entries(recipe, usual, typed):
+    recipe.write_text(REPEATED.replace(usual, typed))
     *ingests, train = (call.arguments for call in read_recipe(recipe))
     assert [step["to"].name for step in ingests] == ["C1", "C2", "C4"]
     assert [path.name for path in ingests[1]["paths"]] == ["C2*", "{other}"]

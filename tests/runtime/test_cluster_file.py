@@ -27,10 +27,12 @@ def read(tmp_path):
         ('"SLURM"', "#SBATCH -t 01:00:00"),
         ('"pbs"', "#PBS -l walltime=01:00:00"),
         ('"lsf"\nlsf_units = "mb"\nuse_stdin = true', "#BSUB -W 01:00\n"),
+        ('"slurm"\njob_directives_skip = "--mem"', "=16\n#SBATCH -t 01:00:00"),
         ('"sge"', "h_rt=01:00:00"),
         ('"oar"\nmemory_per_core_property_name = "memcore"', "walltime=01:00:00"),
         ('"moab"', "walltime=01:00:00"),
         ('"htcondor"\ndisk = "1GB"', "RequestCpus"),
+        ('"htcondor"\ndisk = "1GB"\njob_extra_directives = {getenv = true}', "getenv = True"),
     ],
 )
 def test_each_batch_system_gets_a_job_script(read, scheduler, line):
@@ -55,7 +57,13 @@ def test_the_examples_in_the_shipped_file_are_settings(tmp_path):
 
 @pytest.mark.parametrize(
     ("walltime", "seconds"),
-    [('"90min"', 4800), ("01:30:00", 4800), ('"1-00:00:00"', 85_800), ('"4min"', 180)],
+    [
+        ('"90min"', 4800),
+        ('"1h30m"', 4800),
+        ("01:30:00", 4800),
+        ('"1-00:00:00"', 85_800),
+        ('"4min"', 180),
+    ],
 )
 def test_a_job_is_replaced_before_its_wall_time(read, walltime, seconds):
     assert read('"1h"', walltime).seconds_of_work == seconds
@@ -68,6 +76,9 @@ def test_a_job_is_replaced_before_its_wall_time(read, walltime, seconds):
         ("scheduler =", "sheduler =", "did you mean scheduler"),
         ("# queue", "qeue", "did you mean queue"),
         ("# queue", "processes = 1 #", "no setting 'processes'"),
+        ("# queue", "partition", "did you mean queue"),
+        ("# job_extra_directives", "job_extra", "no setting 'job_extra'"),
+        ('"slurm"', '"htcondor"\njob_extra_directives = ["a"]', "a table for htcondor"),
         ('"32GB"', "32", "memory: needs a unit"),
         ('"1h"', '"10:00"', "walltime: write it like"),
         ('"1h"', "60", "walltime: write it like"),

@@ -24,20 +24,29 @@ def test_a_task_that_kills_its_process_costs_only_itself(workers):
     assert outcomes == {n: n * n for n in (0, 1, 2, 4, 5, 6, 7)}
 
 
-def test_the_local_cluster_listens_on_loopback_alone_and_leaves_nothing(monkeypatch):
+def test_the_local_cluster_listens_on_loopback_with_tls_alone_and_leaves_nothing(monkeypatch):
     def threads(_):
         import scipy.linalg  # noqa: F401
 
         return os.getpid(), {pool["num_threads"] for pool in threadpool_info()}
 
+    def family():
+        return [psutil.Process(), *psutil.Process().children(recursive=True)]
+
     monkeypatch.setenv("OMP_NUM_THREADS", "16")
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "16")
     environment = dict(os.environ)
-    with workforce(2):
+    before = {socket.laddr for process in family() for socket in process.net_connections()}
+    with workforce(2) as force:
         found = [outcome for _, outcome in run_tasks(threads, range(8), seconds=0)]
-        family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-        sockets = [socket for process in family for socket in process.net_connections()]
-    assert {socket.laddr.ip for socket in sockets if socket.status == "LISTEN"} == {"127.0.0.1"}
+        sockets = [socket for process in family() for socket in process.net_connections()]
+        local = force.client(0).cluster
+        nannies = local.workers.values()
+        secured = [local.scheduler_address]
+        secured += [address for each in nannies for address in (each.address, each.worker_address)]
+    listening = {socket.laddr for socket in sockets if socket.status == "LISTEN"} - before
+    assert {f"tls://127.0.0.1:{port}" for _, port in listening} == set(secured)
+    assert {ip for ip, _ in listening} == {"127.0.0.1"}
     assert all(counts == {1} and not psutil.pid_exists(pid) for pid, counts in found)
     assert dict(os.environ) == environment
 

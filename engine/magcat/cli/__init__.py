@@ -1,5 +1,8 @@
 """The command line: arguments in, one step called, its result printed."""
 
+import atexit
+import gc
+import io
 import re
 import signal
 import sys
@@ -37,6 +40,9 @@ def main() -> int:
     words = _with_whole_times([word for word in sys.argv[1:] if word != "--json"])
     as_json = "--json" in sys.argv[1:]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop the workers too
+    atexit.register(gc.freeze)  # collecting the libraries' objects would take a third of a second
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may be in any encoding
     try:
         function, bound, _ = _application().parse_args(
             words, exit_on_error=False, print_error=False

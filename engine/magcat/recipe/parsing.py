@@ -1,5 +1,6 @@
 """A recipe's text, as calls whose arguments are all checked."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -74,6 +75,9 @@ def _call(table: dict[str, Any], folder: Location, earlier: list[Call]) -> Call:
         raise MagcatError(f"there is no step {name!r}; {suggest(name, steps)}")
     function = COMMANDS[name].load()
     arguments = check_arguments(function, table, folder)
+    for key in OUTPUTS:
+        if mark := re.search(r"\{\w+\}", str(table.get(key))):
+            raise MagcatError(f"{key} holds {mark[0]}, but [each] has no list of that name")
     if name != "ingest":  # whose raw files may be gone once they are in
         _check_inputs(arguments, earlier)
     return Call(name, function, arguments)

@@ -1,5 +1,6 @@
 """The `[each]` table, by which one step stands for several, such as one for each spacecraft."""
 
+import re
 from typing import Any
 
 from magcat.errors import MagcatError
@@ -13,13 +14,13 @@ class Each:
         if not isinstance(table, dict) or len(table) > 1:
             raise MagcatError('[each] takes one list, such as sc = ["C1", "C2"]')
         name, values = next(iter(table.items()), ("", []))
-        self._mark, self._values = f"{{{name}}}" if name else None, _words(values)
+        self._name, self._values = name, _words(values)
         if name and not 0 < len(self._values) == len(set(self._values)) <= _MOST_VALUES:
             raise MagcatError(f"[each] {name} needs 1 to {_MOST_VALUES:,} different values")
 
     def steps(self, table: dict[str, Any]) -> list[dict[str, Any]]:
         """A step with the mark in its output is repeated. In any other, a list's entries are."""
-        if not self._mark:
+        if not self._name:
             return [table]
         table = dict(table)
         only = {word.lower() for word in _words(table.pop("only", self._values))}
@@ -27,7 +28,8 @@ class Each:
         if self._is_marked(table.get("into", table.get("to"))):
             return [self._filled(table, [value]) for value in values]
         if single := [key for key, setting in table.items() if self._is_marked(setting)]:
-            raise MagcatError(f"{single[0]} holds {self._mark}, so it must be a list, or `to` must")
+            mark = f"{{{self._name}}}"
+            raise MagcatError(f"{single[0]} holds {mark}, so it must be a list, or `to` must")
         return [self._filled(table, values)] if values else []
 
     def _filled(self, table: dict[str, Any], values: list[str]) -> dict[str, Any]:
@@ -39,11 +41,17 @@ class Each:
         }
 
     def _copies(self, entry: Any, values: list[str]) -> list[Any]:
-        return [entry.replace(self._mark, v) for v in values] if self._is_marked(entry) else [entry]
+        if not self._is_marked(entry):
+            return [entry]
+        return [value.join(self._around(entry)) for value in values]
 
     def _is_marked(self, entry: Any) -> bool:
-        return isinstance(entry, str) and str(self._mark) in entry
+        return isinstance(entry, str) and len(self._around(entry)) > 1
+
+    def _around(self, text: str) -> list[str]:
+        return re.split(rf"\{{\s*{re.escape(self._name)}\s*\}}", text, flags=re.IGNORECASE)
 
 
 def _words(values: Any) -> list[str]:
-    return [str(value) for value in (values if isinstance(values, list) else [values])]
+    listed = values if isinstance(values, list) else str(values).split(",")
+    return [str(value).strip() for value in listed]

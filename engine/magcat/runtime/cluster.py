@@ -124,9 +124,10 @@ def local_cluster(workers: int) -> Iterator["Client"]:
 
     # Ctrl-C reaches the whole process group, but it is for the driver to stop the workers.
     deaf = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
+    preload = "distributed.worker.preload"
     with (
         spawning(),
-        dask.config.set(SETTINGS | {"distributed.worker.preload": [deaf]}),
+        dask.config.set(SETTINGS | {preload: [*SETTINGS[preload], deaf]}),
         LocalCluster(
             n_workers=workers,
             threads_per_worker=1,

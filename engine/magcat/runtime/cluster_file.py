@@ -21,8 +21,11 @@ _CLUSTERS = {
     name.lower(): f"{name}Cluster"
     for name in ("SLURM", "PBS", "LSF", "SGE", "OAR", "Moab", "HTCondor")
 }
-_LIST_JOBS = {"slurm": "squeue --me --noheader --format=%i"}
+# Without --all, Slurm omits the jobs of hidden partitions, which would be taken for dead.
+_LIST_JOBS = {"slurm": "squeue --me --all --noheader --format=%i"}
 _DECIDED_HERE = {"name", "processes", "nanny", "worker_command", "protocol", "security"}
+# dask-jobqueue ignores each of these old names beside its new one.
+_RENAMED = {"extra", "job_extra", "env_extra", "header_skip"}
 _LONGEST_MARGIN_SECONDS = 600
 
 
@@ -44,7 +47,7 @@ def _seconds(text: Any) -> int:
         days, hours, minutes, seconds = map(int, clock.groups("0"))
         return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
     try:
-        return duration_ns(str(text)) // SECOND
+        return sum(map(duration_ns, re.split(r"(?<=[a-zA-Z]) ?(?=[0-9])", str(text)))) // SECOND
     except MagcatError:
         raise ValueError('write it like "90min" or "01:30:00"') from None
 
@@ -64,7 +67,7 @@ class ClusterFile(BaseModel):
 
     scheduler: Annotated[str, BeforeValidator(_scheduler)]
     cores: Annotated[int, Field(ge=1, le=1024)]
-    memory: Annotated[int, BeforeValidator(_bytes), Field(gt=0)]
+    memory: Annotated[int, BeforeValidator(_bytes), Field(ge=2**20)]
     walltime: Seconds
     max_jobs: Annotated[int, Field(ge=1, le=10_000)]
     lifetime: Seconds | None = None
@@ -72,7 +75,8 @@ class ClusterFile(BaseModel):
     list_jobs: str | None = None
     log_directory: Path = Path("~/.magcat/jobs")
     python: str = shlex.quote(sys.executable)
-    job_extra_directives: Lines = []
+    job_extra_directives: Lines | dict[str, Any] = []
+    job_directives_skip: Lines = []
     job_script_prologue: Lines = []
     worker_extra_args: Lines = []
     scheduler_options: dict[str, Any] = {}
@@ -93,8 +97,9 @@ class ClusterFile(BaseModel):
 
     def job_options(self) -> dict[str, Any]:
         """For dask-jobqueue: one single-threaded worker for each core."""
-        quiet = ["--nworkers", str(self.cores), "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
-        lists = self.model_dump(include={"job_extra_directives", "job_script_prologue"})
+        lists = self.model_dump(
+            include={"job_extra_directives", "job_directives_skip", "job_script_prologue"}
+        )
         minutes = -(-self.walltime // 60)
         walltime = f"{minutes // 60:02}:{minutes % 60:02}" + ":00" * (self.scheduler != "lsf")
         return {
@@ -107,7 +112,7 @@ class ClusterFile(BaseModel):
             "memory": f"{self.memory}B",
             "python": self.python,
             "worker_command": "magcat.runtime.worker",
-            "worker_extra_args": [*quiet, *self.worker_extra_args],
+            "worker_extra_args": ["--nworkers", str(self.cores), *self.worker_extra_args],
         }
 
 
@@ -127,11 +132,16 @@ def _checked(document: dict[str, Any], folder: Path) -> ClusterFile:
     named = str(document.get("scheduler")).strip().lower()
     systems = [_CLUSTERS[named]] if named in _CLUSTERS else _CLUSTERS.values()
     known = {*ClusterFile.model_fields, *(key for name in systems for key in _job_keys(name))}
+    if "partition" in document:
+        raise MagcatError("there is no setting 'partition'; did you mean queue?")
     for key in document.keys() - known:
         raise MagcatError(f"there is no setting {key!r}; {suggest(key, known)}")
     file = ClusterFile.model_validate(document)
     if file.seconds_of_work >= file.walltime:
         raise MagcatError("lifetime must be shorter than walltime")
+    is_table = isinstance(file.job_extra_directives, dict)
+    if file.job_extra_directives and is_table != (file.scheduler == "htcondor"):
+        raise MagcatError("job_extra_directives is a table for htcondor, and else a list")
     logs = locate(file.log_directory, folder)
     # dask-jobqueue writes it into the job script as it is.
     if not (isinstance(logs, Path) and re.fullmatch(r"[\w@+=:,./-]+", str(logs.absolute()))):
@@ -143,7 +153,7 @@ def _job_keys(cluster: str) -> set[str]:
     job_class = getattr(_jobqueue(), cluster).job_cls
     signatures = [inspect.signature(each) for each in job_class.mro() if "Job" in each.__name__]
     keys = {key for each in signatures for key in each.parameters if "kwargs" not in key}
-    return keys - _DECIDED_HERE
+    return keys - _DECIDED_HERE - _RENAMED
 
 
 def _jobqueue() -> Any:

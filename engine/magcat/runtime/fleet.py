@@ -170,6 +170,8 @@ def launch(file: ClusterFile) -> Iterator[tuple[Fleet, Client]]:
     logs = Path(mkdtemp(prefix=time.strftime("%Y%m%dT%H%M%S-"), dir=file.log_directory))
     with ExitStack() as exits:
         exits.enter_context(dask.config.set(SETTINGS))
+        if file.scheduler_options.get("dashboard"):
+            exits.enter_context(dask.config.set({"distributed.scheduler.preload": []}))
         keys = Path(exits.enter_context(TemporaryDirectory(prefix="keys-", dir=logs)))
         unseen = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
         try:

@@ -23,6 +23,7 @@ from threadpoolctl import threadpool_limits
 from magcat.runtime.worker_settings import ENVIRONMENT
 
 _BROKEN_BY_A_FORK = {"obstore", "torch"}  # tasks use them, and they keep native threads
+_SET_BY_DASK = ("PYTHONHASHSEED", "__DASK_PARENT_PID")
 _MALLOC_OPTIONS = {-1: "MALLOC_TRIM_THRESHOLD_", -3: "MALLOC_MMAP_THRESHOLD_"}
 
 
@@ -74,7 +75,7 @@ def spawning() -> Iterator[None]:
         yield
     finally:
         main.__spec__ = spec
-        for name in [*ENVIRONMENT, "PYTHONWARNINGS", "PYTHONHASHSEED"]:  # Dask sets the last
+        for name in [*ENVIRONMENT, "PYTHONWARNINGS", *_SET_BY_DASK]:
             os.environ.pop(name, None)
             if name in before:
                 os.environ[name] = before[name]

@@ -1,14 +1,14 @@
 """A step is one typed function, from which the command line and recipes are derived."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, wraps
-from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_type_hints
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from magcat import devices
 from magcat.errors import (
@@ -21,10 +21,18 @@ from magcat.errors import (
 )
 from magcat.files import Location, S3Path, locate
 from magcat.runtime.cluster import workforce
-from magcat.runtime.options import OPTIONS, requesting
+from magcat.runtime.options import OPTIONS, paths_in, requesting
 from magcat.runtime.sizing import DryRun
 
 Result = TypeVar("Result")
+
+# Each would quietly make a file or folder of that very name.
+_MISTAKES_IN_PATHS = {
+    r"[\\\x00-\x1f]": "separate folders with /, not with a backslash",
+    r"^([A-Za-z]|file):$": "give a path on this machine, with no drive or scheme",
+    r"^\$\{?\w+\}?$|^%\w+%$": "variables are not expanded here; write the path out",
+    r"^\s|\s$": "remove the space around the name",
+}
 
 
 def step(function: Callable[..., Result], shared: Sequence[str] = ()) -> Callable[..., Result]:
@@ -99,6 +107,8 @@ def check_arguments(
         try:
             may_be_remote = _takes_s3(_hint(function, name))
             checked[name] = _located(_convert(function, name, value), folder, may_be_remote)
+            if isinstance(value, str) and not value and any(paths_in({name: checked[name]})):
+                raise MagcatError("the path is empty")
         except ValidationError as error:
             raise MagcatError(f"{name}: {explain(error)}, not {value!r}") from error
         except MagcatError as error:
@@ -114,16 +124,14 @@ def _convert(function: Callable[..., Any], name: str, value: Any) -> Any:
     try:
         return adapter.validate_python(value)
     except ValidationError as error:
-        if error.errors()[0]["type"] != "list_type" or not isinstance(
-            value, str | PathLike | S3Path
-        ):
+        if error.errors()[0]["type"] != "list_type" or isinstance(value, list):
             raise
-        return adapter.validate_python([value])  # one path, where several may be given
+        return adapter.validate_python([value])  # one value, where several may be given
 
 
 @cache
 def _adapter(function: Callable[..., Any], name: str) -> TypeAdapter[Any]:
-    return TypeAdapter(_hint(function, name))
+    return TypeAdapter(_hint(function, name), config=ConfigDict(coerce_numbers_to_str=True))
 
 
 @cache
@@ -139,7 +147,16 @@ def _located(value: Any, folder: Location, may_be_remote: bool) -> Any:
     place = locate(value, folder)
     if not (may_be_remote or isinstance(place, Path)):
         raise MagcatError("must lie on a file system")
+    if isinstance(value, Path) and isinstance(place, Path):
+        _refuse_mistakes(value, place)
     return place
+
+
+def _refuse_mistakes(typed: Path, place: Path) -> None:
+    for name, path in zip(reversed(typed.parts), [place, *place.parents], strict=False):
+        for pattern, advice in _MISTAKES_IN_PATHS.items():
+            if re.search(pattern, name) and not path.exists():
+                raise MagcatError(f"{str(typed)!r}: {advice}")
 
 
 def _takes_s3(hint: Any) -> bool:

@@ -18,7 +18,6 @@ from magcat import devices
 from magcat.errors import MagcatError, UnavailableError, is_out_of_space
 from magcat.runtime.cluster import TINY_JOB_SECONDS, Workforce, workforce
 from magcat.runtime.processes import Process
-from magcat.runtime.progress import progress_bar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -62,6 +61,8 @@ def run_tasks(
     """
     if not items:
         return
+    from magcat.runtime.progress import progress_bar
+
     work = partial(_attempt_all, function, devices.chosen())
     with (
         workforce() as force,

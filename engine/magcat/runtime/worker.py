@@ -1,6 +1,7 @@
 """`python -m magcat.runtime.worker` is `dask worker` with magcat's settings."""
 
 import os
+import sys
 
 from magcat.runtime.worker_settings import ENVIRONMENT, SETTINGS
 
@@ -10,4 +11,4 @@ if __name__ == "__main__":
 
     os.environ.update(ENVIRONMENT)
     with dask.config.set(SETTINGS):
-        main()
+        main(["--no-dashboard", "--dashboard-address=127.0.0.1:0", *sys.argv[1:]])

@@ -1,5 +1,7 @@
 """The settings of every worker and Dask cluster that magcat starts."""
 
+from typing import Any
+
 ENVIRONMENT = {
     # An inherited thread count would oversubscribe the cores.
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
@@ -7,13 +9,20 @@ ENVIRONMENT = {
     "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
     "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20),
 }
-SETTINGS = {
+SETTINGS: dict[str, Any] = {
     "distributed.nanny.pre-spawn-environ": ENVIRONMENT,
     "distributed.scheduler.allowed-failures": 0,  # run_tasks finds the task to blame
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
+    "distributed.scheduler.preload": [__name__],
+    "distributed.worker.preload": [__name__],
     # The profiler can deadlock Python before 3.11.9 (cpython issue 106883).
     "distributed.worker.profile.enabled": False,
     # Tasks keep no results to spill, so a paused worker would never resume.
     **{f"distributed.worker.memory.{stage}": False for stage in ("target", "spill", "pause")},
 }
+
+
+def dask_setup(server: Any) -> None:
+    """Dask has no option to omit a scheduler's or worker's HTTP server, which asks for no key."""
+    server.http_server.stop()
