@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save
 
 from magcat import MagcatError
 from magcat.modelfile import ModelFile, kept_model, load_model, save_model
@@ -43,6 +43,24 @@ def test_training_keeps_or_refuses_what_is_there(path, tmp_path):
     (tmp_path / "thesis.tex").write_text("mine")
     with pytest.raises(MagcatError, match="not a magcat model"):
         kept_model(tmp_path / "thesis.tex", "oval", {}, retrain=True)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda whole: b"",
+        lambda whole: whole[:20],
+        lambda whole: whole[:-1],
+        lambda whole: whole + b"\n",
+        lambda whole: b"version https://git-lfs.github.com/spec/v1\n",
+        lambda whole: save({"w": WEIGHTS.copy()}),
+        lambda whole: save({"w": WEIGHTS.copy()}, {"format": "pt"}),
+    ],
+)
+def test_a_cut_or_foreign_file_is_refused_and_never_trained_over(path, spoil):
+    path.write_bytes(spoil(path.read_bytes()))
+    with pytest.raises(MagcatError, match=f"{path.name}: not a magcat model"):
+        kept_model(path, "oval", {}, retrain=True)
 
 
 def test_a_newer_format_is_refused(path):

@@ -241,6 +241,12 @@ def test_a_list_copied_from_eclat_makes_a_model_of_the_tail(days, tmp_path):
         classify(days.store, model=result.model, to=tmp_path / "c")
 
 
+def test_a_reference_of_one_region_is_warned_of(days, tmp_path):
+    reference = listing(tmp_path / "r.csv", [stay for stay in STAYS if stay[2] == 2])
+    result = train(days.store, to=tmp_path / "m", reference=reference, folds=0, seeds=1, **QUICK)
+    assert "only one region, sheet" in str(result)
+
+
 def test_the_paper_samples_only_stays_of_an_hour(days, tmp_path):
     options = {"reference": days.reference, "epochs": 2, "populations": 3, "folds": 2, "seeds": 1}
     result = train(days.store, to=tmp_path / "m", preset="paper", **options)

@@ -41,6 +41,26 @@ def test_a_sample_too_large_for_memory_is_the_same_sample(tail, tmp_path, monkey
     assert sorted(path.name for path in tmp_path.iterdir()) == ["large", "small"]
 
 
+def test_records_with_no_flux_take_no_room_in_the_sample(tail, tmp_path):
+    records, options = tail.records, {"samples": 1000, "epochs": 1}
+    blank = np.arange(len(records["time"])) % 5 > 0
+    holed = tail.peace(records | {"flux": np.where(blank[:, None, None], np.nan, records["flux"])})
+    stores = {"holed": holed, "without": tail.peace(rows=~blank)}
+    found, wanted = (
+        load_model(train(s, to=tmp_path / n, **options).model) for n, s in stores.items()
+    )
+    assert found.training["records"] == 1000
+    assert found.digest == wanted.digest
+    assert found.training["usable_records"] == wanted.training["usable_records"]
+
+
+@pytest.mark.parametrize(("spacecraft", "factor"), [("C2", 1.19), ("MMS1", 1)])
+def test_only_clusters_potential_is_raised(tail, tmp_path, spacecraft, factor):
+    store, potential = (write(spacecraft=spacecraft) for write in (tail.peace, tail.efw))
+    train(store, to=tmp_path / "m", potential=potential, samples=1100, pca_of="flux")
+    assert load_model(tmp_path / "m").settings["potential_factor"] == factor
+
+
 def test_each_store_is_trained_with_its_own_potential(tail, tmp_path):
     middle = tail.records["time"][3000]
     other, other_volts = (

@@ -2,7 +2,7 @@
 
 A record passes through `screening`, `regridding` and `filling`, the `autoencoder` (run by
 `reconstruction`), the `embedding`, `populations` (found by `mean_shift`), `outliers` and the
-`mixture`, and ends in `intervals`. `estimator` fits those stages, and `labelling` runs them.
+`mixture`, and ends in `intervals`. `fitting` fits those stages, and `labelling` runs them.
 """
 
 from importlib import import_module

@@ -31,7 +31,6 @@ _WATCHED_TRAINING, _WATCHED_VALIDATION = 5_000, 10_000
 """The most records on which each loss is measured."""
 _AVERAGED = 200_000
 
-Progress = Callable[[float], None]
 Losses = dict[str, list[float]]
 
 
@@ -41,7 +40,7 @@ def train_autoencoder(
     scaling: Arrays,
     method: Method,
     seed: int,
-    progress: Progress,
+    progress: Callable[[float], None],
 ) -> tuple[dict[str, np.ndarray], Losses]:
     """Fit the records that are not held out. Returns the weights, and the losses at each check.
 
@@ -136,7 +135,7 @@ def _descend(
     records: _Records,
     method: Method,
     generator: torch.Generator,
-    progress: Progress,
+    progress: Callable[[float], None],
 ) -> Losses:
     """Train for so many epochs; or until the held-out loss levels off, and keep the best."""
     used = len(records.training)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy import float32
 
 from magcat.regions.evaluation.blocks import deal_folds
+from magcat.regions.subsets import thinned
 from magcat.regions.vector_math import exp, kernel
 
 PENALTIES = (1e-3, 1e-1, 1e-2, 1e-4)
@@ -47,7 +48,7 @@ def fit_calibration(
     for index in range(shape[0]):
         rows = np.flatnonzero((population == index + 1) & (truth >= 0))
         if len(rows):
-            groups[index] = rows, rows[:: -(-len(rows) // MOST_RECORDS)]
+            groups[index] = rows, thinned(rows, MOST_RECORDS)
 
     def surprise(penalty: float) -> float:
         total = 0.0

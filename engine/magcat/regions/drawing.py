@@ -24,6 +24,8 @@ Allocator = Callable[[tuple[int, ...], np.dtype], np.ndarray]
 """Like `np.empty`, but free to keep a large array out of memory."""
 
 CORE_RECORDS = SAMPLES
+LEAST_COMPLETE = 0.9
+"""If a smaller share of a sample is complete, it is drawn again from complete records alone."""
 _CONTEXT = ("position", *QUARTILES.values())
 _ORDER_RECORDS = 20_000
 
@@ -38,6 +40,8 @@ class Eligibility(NamedTuple):
     domain: Mapping[str, np.ndarray] | None = None
     least: int = LEAST_RECORDS
     """Fewer eligible records than this are refused."""
+    complete_on: Grid | None = None
+    """Read every record's flux too, and pass over those that lack too much of this grid."""
 
     def faults(self, piece: Piece, times: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         if self.trained_on is not None:
@@ -66,7 +70,7 @@ def draw_sample(
     mapper: Mapper,
     allocate: Allocator = np.empty,
 ) -> Sample:
-    """Only times and flags are read to choose it, so unusable records take no room in it."""
+    """As a rule, only times and flags are read to choose it."""
     chosen, left_out = _choose(pieces, eligibility, size, seed, mapper)
     eligible, count = left_out.pop("ok", 0), len(chosen["time"])
     _require_enough(count, eligibility.least, left_out)
@@ -86,12 +90,18 @@ def draw_sample(
     records = _gather(parts(), count, allocate)
     records["stream"] = np.array([piece.stream for piece in pieces], np.int16)[chosen["piece"]]
     complete = records.pop("complete")
-    left_out["incomplete"] += count - int(complete.sum())
-    _require_enough(int(complete.sum()), eligibility.least, left_out)
+    kept = int(complete.sum())
+    is_short = count < eligible and kept < max(LEAST_COMPLETE * count, eligibility.least)
+    if is_short and not eligibility.complete_on:
+        del core, records
+        eligibility = eligibility._replace(complete_on=grid)
+        return draw_sample(pieces, eligibility, size, seed, grid, method, mapper, allocate)
+    left_out["incomplete"] += count - kept
+    _require_enough(kept, eligibility.least, left_out)
     core = {name: core[name] for name in ("time", "flux", "energy", "volts")}
     core["row"] = (np.cumsum(complete) - 1)[row]
     core, records = _keep(core, complete[row]), _keep(records, complete)
-    return Sample(records, core, floor, eligible, dict(sorted((+left_out).items())))
+    return Sample(records, core, floor, eligible - count + kept, dict(sorted((+left_out).items())))
 
 
 def _choose(
@@ -119,9 +129,13 @@ def _candidates(
     context = piece.context() if eligibility.domain and "position" in piece.companions else None
 
     def eligible_records() -> Iterator[Columns]:
-        passed = 0
-        for batch, status, volts in piece.screened():
+        passed, grid = 0, eligibility.complete_on
+        for batch, status, volts in piece.screened(*(("flux", "energy") if grid else ())):
             times, rows = batch["time"], np.arange(len(status))
+            if grid:
+                good = np.flatnonzero(status == Status.OK)
+                _, fate = regrid(batch["flux"][good], batch["energy"][good], volts[good], grid, 1.0)
+                status[good[fate == Status.INCOMPLETE]] = Status.INCOMPLETE
             if context and eligibility.domain:
                 restrict(status, eligibility.domain, context.at(times)["position"])
             for cause, faulty in eligibility.faults(piece, times):

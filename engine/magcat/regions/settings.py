@@ -1,6 +1,6 @@
 """The method's settings and presets, kept where reading them loads no numerical library."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -40,54 +40,37 @@ Mixture = Literal["members", "em"]
 
 
 class Method(BaseModel):
-    """Every choice between the measured flux and a label, in the order that they apply."""
+    """Every choice between the measured flux and a label, in order. `train` explains each."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     potential_factor: PotentialFactor = POTENTIAL_FACTOR
-    """Multiplies the measured potential. The default is that of Cluster EFW."""
     scale_flux: bool = True
-    """Correct the flux for the potential, as well as the energy."""
     scaling: Scaling = "log"
-    """Whether the logarithm of the flux, or the flux itself, is scaled to 0–1."""
     centre: bool = True
-    """Take the mean record from the network's input, and start its output there."""
     optimiser: Optimiser = "adam"
-    """Trains the network."""
     epochs: Epochs = "auto"
-    """Passes over the sample, or "auto" to stop when the validation loss levels off."""
     validation: Validation = "stretches"
-    """Validate the network on stretches from all over the sample, or on its last records."""
     validation_one_in: OneIn = 6
-    """One sampled record in so many validates the network."""
     pca_of: PcaOf = "reconstruction"
-    """What is reduced to three components. With "flux" there is no autoencoder."""
     kernel: Kernel = "gaussian"
-    """Of the mean shift."""
     bandwidth: Bandwidth = BANDWIDTH
-    """Of the mean shift. Less finds more populations."""
     bandwidth_unit: BandwidthUnit = "radius"
-    """The embedding's RMS radius, or the embedding's own units."""
     min_population: MinPopulation = MIN_POPULATION
-    """The fewest sampled records for which a mode of the mean shift counts."""
     populations: Populations | None = None
-    """How many populations to make. By default, as many as the mean shift finds."""
     assignment: Assignment = "mode"
-    """A record takes the nearest mode, or the Ward cluster of the nearest sampled record."""
     outliers: Outliers = "error-or-distance"
-    """Flag records by reconstruction error alone, or also when far from the whole sample."""
     outlier_percentile: Percentile = 99.95
-    """The percentile of the sample's reconstruction error above which a record is an outlier."""
     mixture: Mixture = "members"
-    """Fit each Gaussian to its population's members, or go on by expectation-maximisation."""
 
     def plain_pca(self, populations: int) -> Self:
         """The baseline of a model with so many populations: the same method with no autoencoder.
 
         A bandwidth in the units of the codes means nothing in those of the flux, so the baseline
-        is then given the model's number of populations.
+        is then given the model's number of populations. Its outliers are scored like any other
+        record, so it needs no map of distances.
         """
-        changes: dict[str, Any] = {"pca_of": "flux"}
+        changes: dict[str, Any] = {"pca_of": "flux", "outliers": "error"}
         if self.bandwidth_unit == "absolute" and self.pca_of == "codes":
             changes |= {
                 "populations": populations,
@@ -145,6 +128,11 @@ def choose_method(preset: Preset = "default", **options: Any) -> Method:
         return Method(**PRESETS[preset].model_dump() | given)
     except ValidationError as error:
         raise MagcatError(explain(error)) from error
+
+
+def potential_factor_of(spacecraft: Iterable[str]) -> float:
+    """The factor corrects Cluster's probes, and would spoil any other mission's potential."""
+    return POTENTIAL_FACTOR if set(spacecraft) <= {"C1", "C2", "C3", "C4"} else 1.0
 
 
 def method_of(settings: Mapping[str, Any]) -> Method:

@@ -10,6 +10,7 @@ from magcat.regions.evaluation.blocks import number_blocks
 from magcat.regions.evaluation.metrics import cross_table
 from magcat.regions.naming import describe, unique_names
 from magcat.regions.reconstruction import reconstruct
+from magcat.regions.subsets import blocks
 from magcat.times import DAY, iso
 
 SHOWN_POINTS = 20_000
@@ -25,7 +26,6 @@ QUARTILES = {
     "ion_beta": "ion_beta",
     "beta": "beta",
 }
-_CHUNK = 20_000
 
 
 class Summary:
@@ -103,8 +103,8 @@ class Summary:
 
     def _mean_flux(self, rows: np.ndarray) -> np.ndarray:
         total = np.zeros(self._records["log_flux"].shape[1])
-        for start in range(0, len(rows), _CHUNK):
-            log_flux = self._records["log_flux"][rows[start : start + _CHUNK]]
+        for block in blocks(len(rows)):
+            log_flux = self._records["log_flux"][rows[block]]
             total += np.exp(log_flux * np.float32(np.log(10))).sum(axis=0, dtype=float)
         return total / len(rows)
 
@@ -127,7 +127,14 @@ class Summary:
         return np.quantile(values, [0.25, 0.5, 0.75]).tolist() if len(values) else None
 
 
-def population_warnings(populations: Sequence[Mapping[str, Any]], days: int) -> Iterator[str]:
+def population_warnings(
+    populations: Sequence[Mapping[str, Any]], days: int, regions: Sequence[str]
+) -> Iterator[str]:
+    if len(regions) == 1:
+        yield (
+            f"The reference gives the sample only one region, {regions[0]}, so every agreement, "
+            "score and region_probability is 1 whatever the plasma. List other regions too."
+        )
     if len(populations) == 1:
         yield (
             "With only one population, this model cannot tell regions apart. Train on a longer "

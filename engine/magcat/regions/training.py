@@ -9,10 +9,10 @@ from magcat.errors import MagcatError
 from magcat.regions.context import Columns
 from magcat.regions.domain import describe_domain, fit_domain
 from magcat.regions.drawing import Sample
-from magcat.regions.estimator import RegionModel
 from magcat.regions.evaluation.blocks import UNITS, Folds, deal_folds, number_blocks
 from magcat.regions.evaluation.checks import Check, Checker, Study, learn_regions, study_records
 from magcat.regions.evaluation.scoring import score_folds, score_stability
+from magcat.regions.fitting import Fit
 from magcat.regions.regridding import Grid, grid_arrays
 from magcat.regions.settings import LEAST_RECORDS, method_of
 from magcat.regions.summary import Summary, population_warnings
@@ -26,7 +26,7 @@ class Contents(NamedTuple):
 
 
 def model_contents(
-    model: RegionModel,
+    fit: Fit,
     sample: Sample,
     regions: Sequence[str],
     spacecraft: Sequence[str],
@@ -34,9 +34,9 @@ def model_contents(
 ) -> Contents:
     """Name and describe the populations of a fitted model. `spacecraft` is that of each stream."""
     records, times = sample.records, sample.records["time"]
-    count = len(model.scores_["population_records"])
+    count = len(fit.scores["population_records"])
     arrays = (
-        model.arrays_
+        fit.arrays
         | grid_arrays(Grid(**settings["grid"]), sample.floor, settings["scale_flux"])
         | _domain(records, eclat=settings["reference"] == "eclat")
         | {
@@ -48,10 +48,10 @@ def model_contents(
     if regions:
         position = records.get("position") if _keeps_regions_apart(settings) else None
         shape = count, len(regions)
-        arrays |= learn_regions(model.sample_, records["truth"], times, shape, position)
+        arrays |= learn_regions(fit.labels, records["truth"], times, shape, position)
 
-    summary = Summary(records, model.sample_, count)
-    populations = summary.populations(arrays, regions, model.scores_["population_energy"])
+    summary = Summary(records, fit.labels, count)
+    populations = summary.populations(arrays, regions, fit.scores["population_energy"])
     days = int(number_blocks(times, DAY).max()) + 1
     training = {
         "records": len(times),
@@ -63,9 +63,9 @@ def model_contents(
         "domain": describe_domain(arrays),
         "example_spacecraft": [spacecraft[i] for i in records["stream"][summary.examples]],
         "outlier_spacecraft": [spacecraft[i] for i in records["stream"][summary.worst]],
-        "warnings": list(population_warnings(populations, days)),
+        "warnings": list(population_warnings(populations, days, regions)),
     }
-    scores = model.scores_ | {
+    scores = fit.scores | {
         "regions": list(regions),
         "populations": populations,
         "contingency": summary.contingency(len(regions)).tolist() if regions else None,

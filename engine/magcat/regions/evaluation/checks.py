@@ -13,6 +13,7 @@ from magcat.regions.domain import fit_region_domains, misplaced
 from magcat.regions.drawing import Sample
 from magcat.regions.evaluation.beta_thresholds import fit_beta_thresholds
 from magcat.regions.evaluation.blocks import UNITS, Folds
+from magcat.regions.fitting import fit_method
 from magcat.regions.labelling import label_distributions
 from magcat.regions.naming import match_regions
 from magcat.regions.regridding import Grid, flux_floor, grid_arrays, regrid
@@ -63,14 +64,12 @@ class Study(NamedTuple):
         return Outcome(model.populations, labels["nearest_population"], guesses)
 
     def _fit(self, seen: np.ndarray, method: Method, seed: int) -> Fitted:
-        from magcat.regions.estimator import RegionModel
-
         flux, energy, volts = (self.records[name][seen] for name in ("flux", "energy", "volts"))
         floor = flux_floor(flux, energy, self.grid)
         log_flux, _ = regrid(flux, energy, volts, self.grid, floor, method.scale_flux)
-        model = RegionModel(self.grid.energies, method, seed).fit(log_flux)
-        arrays = model.arrays_ | grid_arrays(self.grid, floor, method.scale_flux)
-        return Fitted(arrays, len(model.scores_["population_records"]))
+        fit = fit_method(log_flux, self.grid.energies, method, seed)
+        arrays = fit.arrays | grid_arrays(self.grid, floor, method.scale_flux)
+        return Fitted(arrays, len(fit.scores["population_records"]))
 
     def _guess(self, model: Fitted, labels: Columns, seen: np.ndarray) -> Columns:
         learnt, position = model.arrays, self.records.get("position")

@@ -103,7 +103,7 @@ def train(
     seeds
         Compare so many seeds, the model's own among them: 3 with a reference, else 1.
     potential_factor
-        Multiplies the measured potential. The default, 1.19, is that of Cluster EFW.
+        Multiplies the measured potential. By default 1.19 on Cluster, and otherwise 1.
     scale_flux
         Correct the flux for the potential, as well as the energy.
     scaling
@@ -144,12 +144,15 @@ def train(
     options = {name: value for name, value in locals().items() if name in _METHOD_OPTIONS}
     from magcat.regions.steps.sources import Sources
 
-    method, wanted = choices.choose_method(preset, **options), time_range(start, stop)
+    wanted = time_range(start, stop)
     if folds == 1:
         raise MagcatError("folds: one fold leaves nothing to train on; give 2 or more, or 0")
     sources = Sources(
         stores, reference, potential=potential, position=position, field=field, moments=moments
     )
+    if potential and potential_factor is None:
+        options["potential_factor"] = choices.potential_factor_of(sources.spacecraft)
+    method = choices.choose_method(preset, **options)
     settings = {
         **instrument_of(sources.data[0]),
         "spacecraft": sorted(set(sources.spacecraft)),
@@ -195,10 +198,12 @@ def _sample_rule(
 
 def _fit(sources: "Sources", wanted: Range, settings: dict[str, Any], folder: Path) -> ModelFile:
     from magcat.regions.drawing import Eligibility, draw_sample
+    from magcat.regions.fitting import fit_method
     from magcat.regions.regridding import Grid
     from magcat.regions.steps.cluster_pca import pca_for
     from magcat.regions.steps.scratch import scratch_array
     from magcat.regions.steps.sources import read_pieces, run_checks
+    from magcat.regions.training import cross_validate, model_contents
     from magcat.runtime.progress import progress_bar
 
     method, grid, seed = choices.method_of(settings), Grid(**settings["grid"]), settings["seed"]
@@ -211,19 +216,13 @@ def _fit(sources: "Sources", wanted: Range, settings: dict[str, Any], folder: Pa
         size = settings["samples"]
         sample = draw_sample(pieces, rule, size, seed, grid, method, read_pieces, allocate)
         regions = sources.add_truth(sample.records)
-
-        from magcat.regions.estimator import RegionModel
-        from magcat.regions.training import cross_validate, model_contents
-
         log_flux = sample.records["log_flux"]
-        with progress_bar("regions train", len(log_flux), "records") as advance:
-            model = RegionModel(grid.energies, method, seed).fit(
-                log_flux,
-                fit_pca=pca_for(len(log_flux)),
-                progress=lambda share: advance(share * len(log_flux)),
+        with progress_bar("regions train", count := len(log_flux), "records") as advance:
+            fit = fit_method(
+                log_flux, grid.energies, method, seed, pca_for(count), lambda x: advance(x * count)
             )
-        contents = model_contents(model, sample, regions, sources.spacecraft, settings)
-        cross_validate(contents, model.sample_["nearest_population"], sample, settings, run_checks)
+        contents = model_contents(fit, sample, regions, sources.spacecraft, settings)
+        cross_validate(contents, fit.labels["nearest_population"], sample, settings, run_checks)
 
     if settings["preset"] == "paper" and not regions:
         contents.training["warnings"].append(
