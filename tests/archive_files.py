@@ -4,6 +4,7 @@ import numpy as np
 import pycdfpp
 import pytest
 
+from magcat.archive.formats.containers import entries
 from magcat.archive.products import load_product, shipped_products
 from magcat.archive.reading import read, survey
 from magcat.errors import MagcatError
@@ -31,7 +32,10 @@ def read_whole(path, product=None, member=""):
     if product is None:
         (holding,) = (held for held in survey(path, shipped_products()) if held.member == member)
         product = load_product(holding.product)
-    ((contents, batches),) = [(got, list(got.batches)) for got in read(path, product, [member])]
+    for entry in entries(path):
+        if entry.member == member:
+            with read(entry, product) as contents:
+                batches = list(contents.batches)
     for batch in batches:
         for name, values in batch.items():
             assert values.flags.c_contiguous

@@ -32,7 +32,7 @@ class _Source:
         raw = self.values(columns, len(batch["time"]))
         if self.declared.kind == "text":
             return coded(name, raw, variable, before)
-        values = clean(name, raw, variable, self.declared.fill)
+        values = clean(name, raw, variable, self.declared.fill, self.declared.pad)
         if self.rescaling.power:
             return self.rescaling.as_energy_flux(values, batch["energy"])
         return values

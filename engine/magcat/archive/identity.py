@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from magcat.errors import MagcatError
@@ -11,6 +12,7 @@ _ENDINGS = re.compile(r"(\.(gz|cdf|cef|istp|dat|asc|lst|txt|csv))+$", re.IGNOREC
 # A browser marks a second download with " (1)".
 _VERSION = re.compile(r"_v(\d+(?:\.\d+)*)(?: ?\(\d+\))?$", re.IGNORECASE)
 _CANONICAL = re.compile(r"(.+?)__?(\d{4})(\d\d)(\d\d)(?:_?(\d\d)(\d\d)(\d\d))?[\d_]*")
+_EARLIEST, _LATEST = to_ns("1900"), to_ns("2100")
 
 
 class Name(NamedTuple):
@@ -22,6 +24,7 @@ class Name(NamedTuple):
     start: int | None
 
 
+@lru_cache
 def parse_name(name: str) -> Name:
     series, version, *_ = [*_VERSION.split(_ENDINGS.sub("", name)), ""]
     if version and (parts := _CANONICAL.fullmatch(series)):
@@ -60,5 +63,5 @@ def declared_span(metadata: dict[str, str]) -> tuple[int, int] | None:
     # Some teams end a day at its last second, and some at midnight.
     if stop % DAY >= DAY - SECOND:
         stop += -stop % DAY
-    is_plausible = to_ns("1900") <= start < stop <= to_ns("2100")
+    is_plausible = _EARLIEST <= start < stop <= _LATEST
     return (start, stop) if is_plausible else None

@@ -1,7 +1,7 @@
-"""From one file to batches: `survey` tells what it holds, and `read` reads it."""
+"""From one file to batches: `survey` tells what it holds, and `read` reads each entry."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from magcat.archive import identity, omniweb
@@ -10,13 +10,7 @@ from magcat.archive.conversion import Conversion
 from magcat.archive.description import Product
 from magcat.archive.formats.boundary_list import BoundaryList, is_boundary_list
 from magcat.archive.formats.cef import Cef
-from magcat.archive.formats.containers import (
-    FILE_SUFFIXES,
-    TAR_SUFFIXES,
-    Entry,
-    entries,
-    explained,
-)
+from magcat.archive.formats.containers import Entry, entries, explained
 from magcat.archive.formats.document import Document
 from magcat.archive.formats.table import Table
 from magcat.archive.images.frames import read_frames
@@ -27,17 +21,11 @@ from magcat.errors import MagcatError
 from magcat.files import Location
 from magcat.store.schema import Batch, Schema
 
-__all__ = ["DATA_SUFFIXES", "Contents", "Holding", "read", "survey"]
-
-DATA_SUFFIXES = FILE_SUFFIXES + TAR_SUFFIXES
-"""The lower-case endings of the files that count as data in a folder."""
-
 
 @dataclass(frozen=True)
 class Contents:
-    """One data file, open. Use up `batches` before asking for the next file."""
+    """One data file, open."""
 
-    member: str
     schema: Schema
     version: tuple[int, ...]
     """Empty if the product or the file has none."""
@@ -71,20 +59,13 @@ def _holding(entry: Entry, products: Sequence[Product]) -> Holding:
             return recognise(entry, opened, products)
 
 
-def read(path: Location, product: Product, members: Collection[str]) -> Iterator[Contents]:
-    """The file, or the named members of a tar in their order.
-
-    Damage may show only at the end, so nothing is sure until this iterator has finished.
-    """
-    unread = set(members) - {""}
-    for entry in entries(path):
-        if entry.member and entry.member not in unread:
-            continue
-        unread.discard(entry.member)
-        with explained(entry.member), _open(entry) as opened:
-            yield _contents(entry, opened, product)
-    if unread:
-        raise MagcatError(f"it does not hold {min(unread)}")
+@contextmanager
+def read(entry: Entry, product: Product) -> Iterator[Contents]:
+    """Damage may show only at the end of the batches, or at the end of their tar."""
+    with ExitStack() as stack:
+        with explained(entry.member):  # not around the caller, whose errors are not the file's
+            contents = _contents(entry, stack.enter_context(_open(entry)), product)
+        yield contents
 
 
 @contextmanager
@@ -93,7 +74,7 @@ def _open(entry: Entry) -> Iterator[Document | Table]:
         case "cdf":
             from magcat.archive.formats.cdf import open_cdf
 
-            with open_cdf(entry.stream, entry.on_disk) as cdf:
+            with open_cdf(entry) as cdf:
                 yield cdf
         case "idl":
             from magcat.archive.formats.idl import SaveFile
@@ -127,7 +108,6 @@ def _contents(entry: Entry, opened: Document | Table, product: Product) -> Conte
             batches = Conversion(opened, product, holding.spacecraft).batches()
     version = identity.version_of(metadata, entry.name) if product.versions else ()
     return Contents(
-        member=entry.member,
         schema=schema,
         version=product.precedence(holding.dataset) + version,
         series=identity.original_name(metadata, entry.name).series,

@@ -10,9 +10,7 @@ from magcat.archive.circles import PARTS
 from magcat.archive.description import Product
 from magcat.archive.formats.boundary_list import NEEDED
 from magcat.archive.formats.cdf_layout import Layout
-from magcat.archive.formats.containers import (
-    Entry,
-)
+from magcat.archive.formats.containers import Entry
 from magcat.archive.formats.document import Document
 from magcat.archive.formats.table import Table
 from magcat.archive.tables import table_columns

@@ -24,7 +24,7 @@ def table_batches(table: Table, product: Product, part: str) -> Iterator[Batch]:
         batch = {"time": columns["time"]}
         for name, variable in variables.items():
             if name in columns:
-                batch[name] = clean(name, columns[name], variable, None)
+                batch[name] = clean(name, columns[name], variable)
         yield from finished(batch, product)
 
 

@@ -20,11 +20,11 @@ def missing_value(dtype: str) -> float:
 
 
 def clean(
-    name: str, raw: np.ndarray, variable: VariableDescription, declared_fill: float | None
+    name: str, raw: np.ndarray, variable: VariableDescription, *declared_fills: float | None
 ) -> np.ndarray:
     """May change `raw`, and may return it."""
     # Flags and counts declare 0, their normal value, as the fill.
-    fills = {fill for fill in (variable.fill, declared_fill or None) if fill is not None}
+    fills = {fill for fill in (variable.fill, *filter(None, declared_fills)) if fill is not None}
     with np.errstate(over="ignore", invalid="ignore"):
         if np.dtype(variable.dtype).kind == "f":
             return _floats(raw, variable, fills)

@@ -1,11 +1,13 @@
 import gzip
 import tracemalloc
+from contextlib import closing
 
 import numpy as np
 import pytest
 from pycdfpp import Checksum, CompressionType, DataType, Encoding, Majority
 
 from archive_files import assert_same_bits, describe, nanoseconds, records_of, refusal, save_cdf
+from magcat.archive.formats.containers import entries
 from magcat.archive.reading import read
 from magcat.errors import MagcatError
 
@@ -67,7 +69,7 @@ def test_a_large_variable_is_streamed(tmp_path, each):
     path = save(tmp_path / "probe.cdf", records, each)
     done = 0
     tracemalloc.start()
-    for contents in read(path, product, [""]):
+    with closing(entries(path)) as found, read(next(found), product) as contents:
         for batch in contents.batches:
             # The lower bound shows that the values are not in memory that goes untraced.
             assert 8 * 2**20 < tracemalloc.get_traced_memory()[1] < 64 * 2**20

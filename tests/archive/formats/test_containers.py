@@ -6,8 +6,8 @@ import tempfile
 import pytest
 
 from archive_files import assert_same_bits, records_of, refusal
-from magcat.archive.products import load_product, shipped_products
-from magcat.archive.reading import read, survey
+from magcat.archive.products import shipped_products
+from magcat.archive.reading import survey
 from magcat.errors import MagcatError
 from magcat.simulate import simulate_tail, write_cdf, write_cef
 
@@ -57,8 +57,6 @@ def test_a_delivery_gives_what_its_files_give(tmp_path, files, monkeypatch, name
     ]
     for member in wanted:
         assert_same_bits(records_of(path, member=member), records_of(files[0]))
-    asked = ["d.cef", "../b.cdf"]
-    assert [got.member for got in read(path, load_product("efw-potential"), asked)] == asked[::-1]
     assert [found for found in tmp_path.rglob("*") if found.is_file()] == [path]
 
 

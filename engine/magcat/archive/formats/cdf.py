@@ -1,18 +1,19 @@
 """NASA's Common Data Format."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pycdfpp
 
 from magcat.archive.formats import clocks
 from magcat.archive.formats.cdf_layout import Layout
+from magcat.archive.formats.containers import Entry
 from magcat.archive.formats.document import BATCH_BYTES, Columns, Declaration
 from magcat.errors import MagcatError
 
@@ -26,13 +27,14 @@ _NUMBER_TYPES = {
 }
 _BYTE_ORDERS: dict[str, Any] = {
     **dict.fromkeys(["network", "SUN", "SGi", "IBMRS", "PPC", "HP", "NeXT", "ARM_BIG"], ">"),
-    **dict.fromkeys(["decstation", "IBMPC", "ALPHAOSF1", "ALPHAVMSi", "ARM_LITTLE"], "<"),
+    **dict.fromkeys(["decstation", "IBMPC", "ALPHAOSF1", "ARM_LITTLE"], "<"),
+    **dict.fromkeys(["ALPHAVMSi", "IA64VMSi"], "<"),
 }
 
 
 @contextmanager
-def open_cdf(stream: IO[bytes], path: Path | None) -> Iterator["Cdf"]:
-    """`path` is where the same bytes lie on disk, if they do."""
+def open_cdf(entry: Entry) -> Iterator["Cdf"]:
+    """A packed file is first unpacked into a temporary one, since its records lie in any order."""
     with ExitStack() as stack:
 
         def spool(pieces: Iterable[bytes]) -> Path:
@@ -42,18 +44,19 @@ def open_cdf(stream: IO[bytes], path: Path | None) -> Iterator["Cdf"]:
             return copy
 
         def checked_layout(path: Path) -> Layout:
-            layout = Layout(stack.enter_context(path.open("rb")))
+            layout = Layout(stack.enter_context(path.open("rb")), entry.allowance)
             layout.check_length()
             return layout
 
-        path = path or spool(iter(lambda: stream.read(2**20), b""))
+        path = entry.on_disk or spool(iter(lambda: entry.stream.read(2**20), b""))
         layout = checked_layout(path)
         if layout.is_compressed:
+            layout.check_md5()
             path = spool(layout.inflated())
             layout = checked_layout(path)
         layout.check_links()
         with _library_errors():
-            cdf = Cdf(pycdfpp.load(str(path.resolve())), layout)
+            cdf = Cdf(pycdfpp.load(str(path.absolute())), layout)
         yield cdf
 
 
@@ -61,11 +64,16 @@ class Cdf:
     def __init__(self, cdf: pycdfpp.CDF, layout: Layout) -> None:
         self._cdf = cdf
         self._layout = layout
+        self._encoding, self._is_row_major = cdf.encoding.name, cdf.majority.name == "row"
         self.metadata = {
             name.upper(): _as_text(entries[0] if len(entries) else "")
             for name, entries in cdf.attributes.items()
         }
-        self.variables = {name: _declare(name, variable) for name, variable in cdf.items()}
+
+    @cached_property
+    def variables(self) -> dict[str, Declaration]:
+        with _library_errors():
+            return {name: _declare(name, variable) for name, variable in self._cdf.items()}
 
     def constant(self, name: str) -> np.ndarray:
         values = next(self._slices(name, 1), None)
@@ -91,34 +99,18 @@ class Cdf:
 
     def _slices(self, name: str, rows: int) -> Iterator[np.ndarray]:
         variable = self._cdf[name]
-        count, shape = _records(variable), self.variables[name].shape
+        shape, count = self.variables[name].shape, _records(variable)
         if not count:
             return
-        with _library_errors():
-            if (
-                variable.sparse_records.name != "no_sparse_records"
-                and variable.virtual_records.any()
-            ):
-                raise MagcatError(f"{name} has sparse records, which are not supported")
-            if variable.compression.name in ("no_compression", "gzip_compression"):
-                yield from self._streamed(name, rows)
-                return
-            values = variable.values.view(_dtype(variable)).reshape(count, *shape)
-        for first in range(0, count, rows):
-            yield values[first : first + rows]
-
-    def _streamed(self, name: str, rows: int) -> Iterator[np.ndarray]:
-        variable = self._cdf[name]
-        if self._cdf.encoding.name not in _BYTE_ORDERS:
-            raise MagcatError(f"its {self._cdf.encoding.name} numbers are not supported")
+        if self._encoding not in _BYTE_ORDERS:
+            raise MagcatError(f"its {self._encoding} numbers are not supported")
         dtype, size = _dtype(variable), _record_bytes(variable)
         if not 0 < size <= _MOST_RECORD_BYTES:
             raise MagcatError(f"a record of {name} has {size:,} bytes; the limit is 16 MiB")
-        stored = dtype.newbyteorder(_BYTE_ORDERS[self._cdf.encoding.name])
-        shape, count = self.variables[name].shape, _records(variable)
+        stored = dtype.newbyteorder(_BYTE_ORDERS[self._encoding])
         for block in _regroup(self._layout.values(name, size, count), rows * size, count * size):
             values = block.view(stored).astype(dtype, copy=False)
-            if self._cdf.majority.name == "row":
+            if self._is_row_major:
                 yield values.reshape(-1, *shape)
             else:
                 yield values.reshape(-1, *shape[::-1]).transpose(0, *range(len(shape), 0, -1))
@@ -150,26 +142,42 @@ def _library_errors() -> Iterator[None]:
 
 
 def _declare(name: str, variable: pycdfpp.Variable) -> Declaration:
-    attributes = {key.upper(): entry.value for key, entry in variable.attributes.items()}
-    type_name = variable.type.name
-    shape = _shape(variable)
-    fill = attributes.get("FILLVAL")
-    fill = fill[0] if isinstance(fill, list) and fill else None
+    attributes = {key.upper(): entry for key, entry in variable.attributes.items()}
+
+    def text(key: str) -> str:
+        return _as_text(attributes[key].value) if key in attributes else ""
+
+    type_name, shape = variable.type.name, _shape(variable)
+    is_number = type_name in _NUMBER_TYPES
     return Declaration(
         name,
-        "time" if type_name in _TIME_TYPES else "number" if type_name in _NUMBER_TYPES else "text",
+        "time" if type_name in _TIME_TYPES else "number" if is_number else "text",
         () if shape == (1,) else shape,
-        _as_text(attributes.get("UNITS", "")),
-        fill if isinstance(fill, int | float) else None,
-        tuple(_as_text(attributes.get(f"DEPEND_{axis + 1}", "")) for axis in range(len(shape))),
+        text("UNITS"),
+        _as_number(text("FILLVAL").partition("/")[0]) if is_number else None,
+        tuple(text(f"DEPEND_{axis + 1}") for axis in range(len(shape))),
         varies=not variable.is_nrv,
+        pad=_pad(variable) if is_number else None,
     )
+
+
+def _pad(variable: pycdfpp.Variable) -> float | None:
+    """Old files pad with 0, and unsigned types with 254 or 65,534: all could be measured too."""
+    pad = variable.pad_value
+    return None if pad is None or 0 <= pad[0] < 2**16 else pad[0]
+
+
+def _as_number(text: str) -> float | None:
+    """Through text, since some writers give a number's fill as text."""
+    with suppress(ValueError):
+        return float(text)
+    return None
 
 
 def _as_text(entry: Any) -> str:
     """A pair of times comes out as a CEF writes a range."""
     text = "/".join(map(str, entry)) if isinstance(entry, list) else str(entry)
-    return re.sub(r"\s+", " ", text).strip("\0 ")
+    return " ".join(text.split()).strip("\0 ")
 
 
 def _as_time(values: np.ndarray, type_name: str, shift: int) -> np.ndarray:

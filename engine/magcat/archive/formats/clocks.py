@@ -82,8 +82,8 @@ def from_parts(parts: dict[str, np.ndarray], shift: int) -> np.ndarray:
 
     The coarsest part that is given may run through the whole year, as a second of the year does.
     """
-    # CDFs fill these integers with the lowest int32.
-    is_time = np.logical_and.reduce([values != -(2**31) for values in parts.values()])
+    # CDFs fill these integers with the lowest int32, and pad them with the next.
+    is_time = ~np.isin(list(parts.values()), (-(2**31), 1 - 2**31)).any(axis=0)
     year = _checked_part("year", parts["year"][is_time], FIRST_YEAR, LAST_YEAR + 1)
     start, stop = (
         (year.astype(np.int64) + years - 1970).astype("M8[Y]").astype("M8[ns]").view(np.int64)

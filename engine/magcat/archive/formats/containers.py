@@ -6,7 +6,7 @@ import os
 import re
 import tarfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -14,6 +14,7 @@ from typing import IO, Any
 
 from isal import igzip, isal_zlib
 
+from magcat.archive.formats.allowance import Allowance
 from magcat.archive.formats.cdf_layout import MAGICS
 from magcat.archive.formats.cef_header import MOST_HEADER_BYTES
 from magcat.errors import MagcatError
@@ -30,6 +31,8 @@ FILE_SUFFIXES = tuple(
 _GZIP_ERRORS: Any = (isal_zlib.error, gzip.BadGzipFile)
 _HEAD_BYTES = 2**16
 _MOST_INCLUDED_BYTES = 64 * 2**20
+_MOST_MEMBERS, _MOST_MEMBER_HEADER_BYTES = 100_000, 2**18
+_GZIP = b"\x1f\x8b"
 _CEF = re.compile(
     rb"(^|\r)(\xef\xbb\xbf)?[ \t]*"
     rb"(FILE_NAME|FILE_FORMAT_VERSION|END_OF_RECORD_MARKER|INCLUDE|START_META|START_VARIABLE)\s*=",
@@ -40,6 +43,8 @@ _REFUSALS = {
     rb"(\xef\xbb\xbf)?\s*<": "it is an HTML or XML page, as a failed download leaves",
     rb"\xff\xfe|\xfe\xff": "it is UTF-16 text; save it as UTF-8",
     rb"PK\x03\x04": "it is a zip archive or a workbook; unpack it, or save it as text",
+    _GZIP: "it is gzipped more than twice; unpack it",
+    rb"(?s).{257}ustar[\0 ]": "it is a tar within a tar; unpack the outer one",
     rb"version https://git-lfs": "it is a Git LFS pointer, not the data",
     rb"\0+\Z": "it starts with nothing but zero bytes",
     rb"[^\0]*\0": "it holds zero bytes, so it is not text, and it is neither a CDF nor a tar",
@@ -57,6 +62,7 @@ class Entry:
     plain: Location | None
     """Where the same bytes lie, unless they are packed."""
     includes: "IncludeFinder"
+    allowance: Allowance
 
     @property
     def on_disk(self) -> Path | None:
@@ -82,16 +88,18 @@ class Entry:
 def entries(path: Location) -> Iterator[Entry]:
     """The file itself, or each data file in a tar. An entry lasts until the next is asked for."""
     includes = IncludeFinder(path)
-    with explained(), _open(path) as (stream, is_packed):
+    with explained(), _open(path) as (stream, allowance):
         if not _is_tar(stream, path):
-            yield Entry("", path.name, stream, None if is_packed else path, includes)
+            plain = None if isinstance(stream.raw, _Gunzipped) else path
+            yield Entry("", path.name, stream, plain, includes, allowance)
             return
         includes.is_tar = True
-        for member, contents in _members(stream):
+        for member, contents in _members(stream, allowance):
             name = PurePosixPath(member).name
-            # macOS adds a "._" twin of each file.
-            if name.lower().endswith(FILE_SUFFIXES) and not name.startswith("._"):
-                yield Entry(member, name, _unpacked(contents)[0], None, includes)
+            # An archive within is refused by name, not passed over. macOS adds "._" twins.
+            is_data = name.lower().endswith((*FILE_SUFFIXES, *TAR_SUFFIXES, ".zip"))
+            if is_data and not name.startswith("._"):
+                yield Entry(member, name, _unpacked(contents, allowance), None, includes, allowance)
 
 
 @contextmanager
@@ -104,7 +112,7 @@ def explained(member: str = "") -> Iterator[None]:
         raise MagcatError(f"{where}cut short: the gzip data stop before their end") from error
     except _GZIP_ERRORS as error:
         raise MagcatError(f"{where}damaged gzip data ({error})") from error
-    except tarfile.TarError as error:
+    except (tarfile.TarError, RecursionError) as error:
         raise MagcatError(f"{where}the tar is cut short or damaged ({error})") from error
     except OSError as error:
         raise MagcatError(f"{where}{error.strerror or error}") from error
@@ -140,8 +148,8 @@ class IncludeFinder:
         # A pass of its own, since a header may come after the file that includes it.
         headers: dict[str, bytes] = {}
         room = _MOST_INCLUDED_BYTES
-        with _open(self._path) as (stream, _):
-            for member, contents in _members(stream):
+        with _open(self._path) as (stream, allowance):
+            for member, contents in _members(stream, allowance):
                 if member.lower().endswith((".ceh", ".fmt")):
                     headers[PurePosixPath(member).name] = text = contents.read(room + 1)
                     if (room := room - len(text)) < 0:
@@ -150,19 +158,57 @@ class IncludeFinder:
 
 
 @contextmanager
-def _open(path: Location) -> Iterator[tuple[io.BufferedReader, bool]]:
-    with ExitStack() as stack:
-        stream, is_packed = _unpacked(stack.enter_context(path.open("rb", buffering=0)))
-        yield stack.enter_context(stream), is_packed
+def _open(path: Location) -> Iterator[tuple[io.BufferedReader, Allowance]]:
+    with path.open("rb", buffering=0) as file:
+        allowance = Allowance(file.seek(0, io.SEEK_END))
+        file.seek(0)
+        with _unpacked(file, allowance) as stream:
+            yield stream, allowance
 
 
-def _unpacked(raw: Any) -> tuple[io.BufferedReader, bool]:
-    """The stream without its gzip, and whether it had any. Browsers sometimes add a second."""
-    stream, layers = io.BufferedReader(raw, _HEAD_BYTES), 0
-    while layers < 2 and stream.peek(2)[:2] == b"\x1f\x8b":
-        inflated: Any = igzip.IGzipFile(fileobj=stream, mode="rb")
-        stream, layers = io.BufferedReader(inflated, _HEAD_BYTES), layers + 1
-    return stream, layers > 0
+def _unpacked(raw: Any, allowance: Allowance) -> io.BufferedReader:
+    """The stream without its gzip. Browsers sometimes add a second."""
+    stream = io.BufferedReader(raw, _HEAD_BYTES)
+    for _ in range(2):
+        if stream.peek(2).startswith(_GZIP):
+            stream = io.BufferedReader(_Gunzipped(stream, allowance), _HEAD_BYTES)
+    return stream
+
+
+class _Gunzipped(io.RawIOBase):
+    """Counts what it inflates, skipped bytes too."""
+
+    def __init__(self, packed: IO[bytes], allowance: Allowance) -> None:
+        self._file, self._allowance = igzip.IGzipFile(fileobj=packed, mode="rb"), allowance
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._file.tell()
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._file.readinto(buffer)
+        self._allowance.spend(count)
+        return count
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._allowance.spend(max(offset - self.tell(), 0))
+        return self._file.seek(offset, whence)
+
+
+class _Member(tarfile.TarInfo):
+    def _proc_member(self, tar: tarfile.TarFile) -> tarfile.TarInfo:
+        """The hook that tarfile gives subclasses. It would read a long name whole, at any size."""
+        if not self.isfile() and self.size > _MOST_MEMBER_HEADER_BYTES:
+            raise MagcatError("a member's name and attributes pass the limit of 256 KiB")
+        member = super()._proc_member(tar) if self.size >= 0 else self  # type: ignore[misc]
+        if member.size < 0:  # tarfile would go back, and round for ever
+            raise tarfile.ReadError("a size is negative")
+        return member
 
 
 def _is_tar(stream: io.BufferedReader, path: Location) -> bool:
@@ -171,10 +217,13 @@ def _is_tar(stream: io.BufferedReader, path: Location) -> bool:
     return head[257:262] == b"ustar" or (is_empty_tar and path.name.lower().endswith(TAR_SUFFIXES))
 
 
-def _members(stream: io.BufferedReader) -> Iterator[tuple[str, IO[bytes]]]:
-    with tarfile.open(fileobj=stream, mode="r:") as tar:
+def _members(stream: io.BufferedReader, allowance: Allowance) -> Iterator[tuple[str, IO[bytes]]]:
+    with tarfile.open(fileobj=stream, mode="r:", tarinfo=_Member) as tar:
         seen = set()
-        for member in tar:
+        for number, member in enumerate(tar):
+            if number == _MOST_MEMBERS:
+                raise MagcatError(f"the tar has more than the limit of {_MOST_MEMBERS:,} members")
+            allowance.spend(member.size * member.issparse())
             if member.isfile() and (contents := tar.extractfile(member)):
                 if member.name in seen:
                     raise MagcatError(f"the tar holds two files named {member.name}")

@@ -25,6 +25,8 @@ class Declaration:
     axes: tuple[str, ...] = ()
     """For each dimension the variable that labels it, or ""."""
     varies: bool = True
+    pad: float | None = None
+    """What stands in a record that was never written."""
 
 
 class Document(Protocol):

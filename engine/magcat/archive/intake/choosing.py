@@ -7,11 +7,11 @@ from magcat.archive.identity import parse_name
 from magcat.archive.images.camera import REFUSED
 from magcat.archive.intake.finding import File
 from magcat.archive.intake.surveying import foretold, surveyed
+from magcat.archive.intake.target import Target
 from magcat.archive.products import Product
-from magcat.archive.reading import Holding
+from magcat.archive.recognition import Holding
 from magcat.errors import MagcatError
 from magcat.runtime import Failure
-from magcat.store import Schema
 
 
 @dataclass(frozen=True)
@@ -35,15 +35,18 @@ class Choice:
     foreign: list[File] = field(default_factory=list)
     """Deliveries that can never add to this store."""
 
+    @property
+    def seconds(self) -> float:
+        return sum(file.reading_seconds for file in self.wanted)
 
-def choose(
-    files: list[File],
-    products: list[Product],
-    picked: str | None,
-    spacecraft: str | None,
-    stored: Schema | None,
-) -> Choice:
-    """`picked` and `spacecraft` are what the user asked for, if anything."""
+    @property
+    def causes(self) -> dict[str, str]:
+        return {str(file.path): cause for file, cause in self.failed.items()}
+
+
+def choose(files: list[File], target: Target) -> Choice:
+    products, stored = list(target.products.values()), target.stored
+    picked, spacecraft = target.picked, target.spacecraft
     choice, streams = Choice(), Counter[Stream]()
     hosts = {name: product.name for product in reversed(products) for name in product.companions}
     hosts.pop(picked or (stored.product if stored else ""), None)
@@ -73,7 +76,7 @@ def choose(
             Stream(held.product or "", held.spacecraft, held.synthetic) for held in wanted
         )
         if wanted or not holdings:
-            choice.wanted[file] = [held for held in holdings if held in (*wanted, *faulty)]
+            choice.wanted[file] = [held for held in holdings if not objections.get(held)]
         elif faulty:
             choice.failed[file] = faulty[0].fault
         elif file.named or not (picked or spacecraft or holdings[0].member):
@@ -84,7 +87,7 @@ def choose(
         for held, objection in objections.items():
             if objection:
                 choice.skipped[_location(file, held)] = objection
-    choice.stream = _only(streams, stored)
+    choice.stream = _only(streams, target)
     if (own := choice.stream or stored) and own.product == picked:
         pair = (own.product, own.spacecraft)
         choice.foreign = [file for file, pairs in passed_over.items() if pair not in pairs]
@@ -122,16 +125,18 @@ def _is_named_as_another(file: File, products: list[Product], picked: str | None
     return all(not each.columns and each.spacecraft_of(dataset) is None for each in wanted)
 
 
-def _only(streams: Counter[Stream], stored: Schema | None) -> Stream | None:
+def _only(streams: Counter[Stream], target: Target) -> Stream | None:
     if len(streams) > 1:
         found = ", ".join(f"{stream} ({count} files)" for stream, count in streams.most_common())
         raise MagcatError(
-            f"a store holds one product from one spacecraft, but these are {found}; "
+            f"{target.path}: a store holds one product from one spacecraft, but these are {found}; "
             "pick with --product and --spacecraft, or name the files"
         )
-    stream = next(iter(streams), None)
+    stream, stored = next(iter(streams), None), target.stored
     if stream and stored and stream != Stream(stored.product, stored.spacecraft, stored.synthetic):
-        raise MagcatError(f"the store holds {stored.title}, and these files hold {stream}")
+        raise MagcatError(
+            f"{target.path}: the store holds {stored.title}, and these files hold {stream}"
+        )
     return stream
 
 

@@ -5,11 +5,14 @@ The host's log notes each of them too, without records, so that it alone knows e
 
 from dataclasses import replace
 
+from magcat.archive.intake.choosing import Choice
 from magcat.archive.intake.finding import File, Ledger
 from magcat.archive.intake.outcome import Ingested
+from magcat.archive.intake.taking import take_in
+from magcat.archive.intake.target import Target
 from magcat.archive.products import Product
 from magcat.files import Location
-from magcat.store.companions import companions
+from magcat.store.companions import companion_path, companions
 from magcat.store.snapshot import Snapshot
 from magcat.store.store import Store
 from magcat.times import MINUTE, iso
@@ -21,6 +24,23 @@ def unfinished(root: Location, files: list[File]) -> set[File]:
     """The files that a companion failed to read, or needs again for a repair."""
     ledgers = [Ledger(Store(path).state) for path in companions(root).values()]
     return {file for each in ledgers for file in files if each.has_met(file) and not each.has(file)}
+
+
+def into_companions(target: Target, choice: Choice) -> list[Ingested]:
+    named = {held.companion for each in choice.wanted.values() for held in each if held.companion}
+    outcomes = []
+    for name in sorted({*named, *companions(target.path)}):
+        to = companion_path(target.path, name)
+        store = Store.create(to, "ingest")
+        ledger = Ledger(store.state)
+        wanted = {
+            file: own
+            for file, holdings in choice.wanted.items()
+            if (own := [replace(held, companion="") for held in holdings if held.companion == name])
+            and not ledger.has(file)
+        }
+        outcomes.append(take_in(to, store, ledger, target.products[name], Choice(wanted=wanted)))
+    return outcomes
 
 
 def with_companions(host: Ingested, guests: list[Ingested], product: Product | None) -> Ingested:

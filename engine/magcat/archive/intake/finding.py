@@ -5,12 +5,15 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from magcat.archive.reading import DATA_SUFFIXES
+from magcat.archive.formats.containers import FILE_SUFFIXES, TAR_SUFFIXES
 from magcat.digests import digest_of
 from magcat.errors import MagcatError
 from magcat.files import Location, is_within, locate, signature
 from magcat.store.entries import Source
 from magcat.store.state import State
+
+_DATA_SUFFIXES = FILE_SUFFIXES + TAR_SUFFIXES
+_SECONDS_A_FILE = 0.003
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,17 @@ class File:
     def reading_seconds(self) -> float:
         """A guess, to tell a tiny job from one that repays a cluster."""
         name = self.path.name.lower()
-        return self.size / (1e9 if name.endswith(".cdf") else 5e7 if name.endswith("gz") else 3e8)
+        rate = 1e9 if name.endswith(".cdf") else 5e7 if name.endswith("gz") else 3e8
+        return _SECONDS_A_FILE + self.size / rate
+
+    def id_of(self, member: str) -> int:
+        """Never 0, and exact even as a JSON double."""
+        return int(digest_of([str(self.path), member, self.signature])[:13], 16) + 1
 
     def source(self, member: str, order: int, error: str = "") -> Source:
         """The record of a member, or with an empty name, of the file itself."""
-        name = digest_of([str(self.path), member, self.signature])
         return Source(
-            id=int(name[:13], 16) + 1,  # never 0, and exact even as a JSON double
+            id=self.id_of(member),
             path=str(self.path),
             member=member,
             signature=self.signature,
@@ -66,11 +73,11 @@ class Ledger:
         return [locate(path) for path, met in self._paths.items() if not met[-1].error]
 
     def has_met(self, file: File) -> bool:
-        return file.source("", 0).id in self._sources
+        return file.id_of("") in self._sources
 
     def has(self, file: File, member: str = "") -> bool:
         """Whether reading it again would be of no use."""
-        known = self._sources.get(file.source(member, 0).id)
+        known = self._sources.get(file.id_of(member))
         if known is None:
             return False
         # A delivery is done only when each of its members is.
@@ -107,7 +114,7 @@ def find_files(
             continue
         found = [file for file in _expand(path) if not is_within(file, store)]
         for file in found:
-            if file.name.lower().endswith(DATA_SUFFIXES) or file.suffix == path.suffix == ".csv":
+            if file.name.lower().endswith(_DATA_SUFFIXES) or file.suffix == path.suffix == ".csv":
                 named.setdefault(file.resolve(), False)
             elif file.suffix.lower() != ".fmt":
                 skipped[str(file)] = "not named like a data file"

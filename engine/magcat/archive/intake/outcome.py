@@ -14,22 +14,22 @@ _OTHER = re.compile(r"holds (\S+), (?:not|which is not from) \S+")
 @dataclass(frozen=True)
 class Ingested:
     store: Location
-    title: str
-    records: int
+    title: str = "no data"
+    records: int = 0
     """In the whole store."""
-    read: int
+    read: int = 0
     """Files read in this run, empty ones too."""
-    unchanged: int
+    unchanged: int = 0
     """Files that the store had already."""
-    partitions: int
+    partitions: int = 0
     """Partitions written or removed in this run."""
-    empty: list[str]
-    conflicts: dict[str, int]
+    empty: list[str] = field(default_factory=list)
+    conflicts: dict[str, int] = field(default_factory=dict)
     """By file, its records that overrule others of the same time with different values."""
-    replaced: int
+    replaced: int = 0
     """Records that gave way to a newer version or revision of their file."""
-    skipped: dict[str, str]
-    failed: dict[str, str]
+    skipped: dict[str, str] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)
     lacking: dict[str, list[str]] = field(default_factory=dict)
     """By companion product, the days of the store for which it has no file yet."""
 

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from magcat.archive.formats.containers import Entry, entries
 from magcat.archive.intake.finding import File
 from magcat.archive.intake.layout import (
     absent_rows,
@@ -69,25 +70,32 @@ class _Stager:
         self._writer_sources: dict[int, None] = {}
 
     def add_file(self, reading: Reading, product: Product | None, order: int) -> None:
-        file, left = reading.file, list(reading.members)
-        earlier = len(self.staged.sources)
-        # A fault ends a pass through a delivery, and the next pass goes on behind it.
-        while left and product:
-            try:
-                for contents in read(file.path, product, left[:]):
-                    self._add(contents, file.source(contents.member, order))
-                    left.remove(contents.member)
-                if left:
-                    raise MagcatError("changed while it was being read")
-            except MagcatError as error:
-                if not left:  # a delivery's checksum comes last, and condemns all of it
-                    del self.staged.sources[earlier:]
-                blamed = [left.pop(0)] if left else reading.members
-                self.staged.sources += [file.source(name, order, str(error)) for name in blamed]
+        """One pass, in which a fault of a delivery's member costs no other."""
+        file, left, sources = reading.file, set(reading.members), []
+        try:
+            for entry in entries(file.path) if left else ():
+                if product and entry.member in left:
+                    left.remove(entry.member)
+                    sources.append(
+                        self._add_entry(entry, product, file.source(entry.member, order))
+                    )
+            if left:
+                raise MagcatError("changed while it was being read")
+        except MagcatError as error:  # a delivery's checksum comes last, and condemns all of it
+            sources = [file.source(name, order, str(error)) for name in reading.members]
         if "" not in reading.members:
-            self.staged.sources.append(file.source("", order))
+            sources.append(file.source("", order))
+        self.staged.sources += sources
 
-    def _add(self, contents: Contents, source: Source) -> None:
+    def _add_entry(self, entry: Entry, product: Product, source: Source) -> Source:
+        try:
+            with read(entry, product) as contents:
+                return source.model_copy(update=self._add(contents, source))
+        except MagcatError as error:
+            return source.model_copy(update={"error": str(error)})
+
+    def _add(self, contents: Contents, source: Source) -> dict[str, object]:
+        """Write the records, and give what the log notes of them."""
         schema = self.staged.schema or with_sources(contents.schema)
         check_fit(contents.schema, schema)
         digest, records = ValueDigest(schema), 0
@@ -104,7 +112,7 @@ class _Stager:
                 ranges[schema.span_of(first)] = (min(low, first), max(high, end))
                 self._append(rows, schema, contents.part, source)
         self.staged.schema = schema
-        facts = {
+        facts: dict[str, object] = {
             "records": records,
             "digest": digest.result(),
             "version": contents.version,
@@ -117,7 +125,7 @@ class _Stager:
             # A download's first and last intervals run over the ends of the time asked for.
             covers += [extent] * schema.has_intervals
             facts |= {"extent": extent, "covers": tuple(union(covers))}
-        self.staged.sources.append(source.model_copy(update=facts))
+        return facts
 
     def _in_order(self, batch: Batch, source: Source) -> Batch:
         """Sorted, with the last record of each time."""

@@ -6,13 +6,12 @@ from magcat.archive.identity import parse_name
 from magcat.archive.intake.batching import read_groups
 from magcat.archive.intake.finding import File
 from magcat.archive.products import Product
-from magcat.archive.reading import Holding, survey
-from magcat.archive.recognition import holding_of
+from magcat.archive.reading import survey
+from magcat.archive.recognition import Holding, holding_of
 from magcat.errors import MagcatError
 from magcat.runtime import Failure
 
 _FILES_A_TASK = 64
-_SECONDS_A_FILE = 0.003
 
 # A recipe's steps each pick from one folder, and a delivery is inflated whole to list it.
 _deliveries: dict[File, list[Holding]] = {}
@@ -29,7 +28,7 @@ def foretold(file: File, products: list[Product]) -> list[Holding]:
 def surveyed(files: list[File], products: list[Product]) -> dict[File, list[Holding] | Failure]:
     groups = [files[i : i + _FILES_A_TASK] for i in range(0, len(files), _FILES_A_TASK)]
     found: dict[File, list[Holding] | Failure] = {}
-    seconds = max(len(files) * _SECONDS_A_FILE, sum(file.reading_seconds for file in files))
+    seconds = sum(file.reading_seconds for file in files)
     for group, outcome in read_groups(
         partial(_survey_all, products),
         groups,
