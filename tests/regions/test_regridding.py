@@ -4,6 +4,7 @@ import pytest
 
 from magcat.regions import vector_math
 from magcat.regions.catalog import Status
+from magcat.regions.lanes import LANES, load, store
 from magcat.regions.regridding import Grid, flux_floor, regrid
 
 GRID = Grid(93, 24000, 26)
@@ -21,10 +22,16 @@ def power_law(energy=TABLE):
 
 
 def test_log_and_exp_agree_with_numpy():
-    log10 = numba.vectorize(lambda x: vector_math.log10(x))
+    @numba.njit
+    def log10(x):
+        out = np.zeros(len(x) + 1, np.float32)
+        for i in range(0, len(x), LANES):
+            store(out, i, len(x) - i, vector_math.log10(load(x, i, len(x) - i, 10)))
+        return out
+
     exp = numba.vectorize(lambda x: vector_math.exp(x))
     x = np.geomspace(1e-30, 1e30, 100_001, dtype=np.float32)
-    np.testing.assert_allclose(log10(x), np.log10(x, dtype=float), rtol=2e-7, atol=1e-7)
+    np.testing.assert_allclose(log10(x), [*np.log10(x, dtype=float), 0], rtol=2e-7, atol=1e-7)
     x = np.linspace(-59, 59, 100_001, dtype=np.float32)
     np.testing.assert_allclose(exp(x), np.exp(x, dtype=float), rtol=5e-6)
     assert (exp(np.float32([-1e30, -np.inf])) < 1e-25).all()
@@ -46,6 +53,30 @@ def test_any_table_in_any_order_gives_what_numpy_interpolates():
     log_flux, status = regrid(flux, energy, volts, GRID, 1.0)
     np.testing.assert_allclose(log_flux.reshape(90, 12, 26), expected, atol=1e-4)
     assert (status == Status.OK).all()
+
+
+@pytest.mark.parametrize(("pitches", "bins", "points"), [(1, 2, 2), (3, 17, 16), (30, 300, 33)])
+@pytest.mark.parametrize("records", [0, 1, 3])
+def test_no_size_is_special(records, pitches, bins, points):
+    grid, table = Grid(100, 10_000, points), np.geomspace(10_001, 99, bins)
+    logs = np.random.default_rng(0).uniform(1, 38, (records, pitches, bins))
+    found, status = regrid(10**logs, np.tile(table, (records, 1)), np.zeros(records), grid, 1.0)
+    at, known = np.log(grid.energies), np.log(table[::-1])
+    expected = [np.interp(at, known, row[::-1]) for row in logs.reshape(-1, bins)]
+    np.testing.assert_allclose(found.ravel(), np.ravel(expected), atol=2e-3)
+    assert status.tolist() == [Status.OK] * records
+
+
+def test_arrays_that_do_not_belong_together_are_refused():
+    with pytest.raises(ValueError, match="differ in records or bins"):
+        one(power_law(), TABLE[1:])
+    with pytest.raises(ValueError, match="differ in records or bins"):
+        regrid(np.ones((2, 12, 38)), TABLE[None], np.zeros(2), GRID, 1.0)
+
+
+@pytest.mark.parametrize("volts", [np.nan, np.inf, -np.inf, 1e30, -1e30])
+def test_a_senseless_potential_leaves_a_record_incomplete(volts):
+    assert one(power_law(), volts=volts)[1] == Status.INCOMPLETE
 
 
 def test_a_charged_spacecraft_sees_the_same_maxwellian():
@@ -112,6 +143,8 @@ def test_too_much_missing_is_incomplete():
     assert one(flux)[1] == Status.INCOMPLETE
     assert one(power_law(), TABLE * np.nan)[1] == Status.INCOMPLETE
     assert one(power_law(), TABLE * 0)[1] == Status.INCOMPLETE
+    assert one(power_law(), TABLE * np.inf)[1] == Status.INCOMPLETE
+    assert one(power_law(), -TABLE, volts=-1e5)[1] == Status.INCOMPLETE
 
 
 def test_no_counts_is_a_value_at_the_floor():

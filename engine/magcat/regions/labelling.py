@@ -1,6 +1,6 @@
 """Take records through every stage of a trained model, with NumPy and compiled loops alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 from numpy import float32
@@ -24,41 +24,55 @@ def label_distributions(
     codes: bool = False,
 ) -> dict[str, np.ndarray]:
     """The catalog's variables for records as measured. Those not marked OK get no label."""
-    flux, energy, potential = as_float32(flux, energy, potential)
+    return label_batches(model, [{"flux": flux, "energy": energy}], potential, status, codes)
+
+
+def label_batches(
+    model: Arrays, batches: Iterable[Arrays], potential: np.ndarray, status: np.ndarray, codes: bool
+) -> dict[str, np.ndarray]:
+    """The same, for records whose `flux` and `energy` come a batch at a time."""
     grid, floor, status = model["energies"], float(model["flux_floor"][0]), status.copy()
-    scale_flux = bool(model["scale_flux"][0])
+    scale_flux, (volts,) = bool(model["scale_flux"][0]), as_float32(potential)
 
-    def load(rows: slice, out: np.ndarray) -> None:
-        measured = flux[rows], energy[rows], potential[rows]
-        regrid_into(*measured, grid, floor, scale_flux, out, status[rows])
+    def load(tile: np.ndarray) -> Iterator[slice]:
+        done = 0
+        for batch in batches:
+            flux, energy = as_float32(batch["flux"], batch["energy"])
+            for rows, count in tiles(len(flux)):
+                own, done = slice(done, done + count), done + count
+                measured = flux[rows], energy[rows], volts[own]
+                regrid_into(*measured, grid, floor, scale_flux, tile, status[own])
+                yield own
 
-    return _label(model, load, flux.shape[1] * len(grid), status, codes)
+    return _label(model, load, status, codes)
 
 
 def label_log_flux(model: Arrays, log_flux: np.ndarray) -> dict[str, np.ndarray]:
     """The catalog's variables for records that are already on the grid."""
     status = np.full(len(log_flux), Status.OK, np.uint8)
 
-    def load(rows: slice, out: np.ndarray) -> None:
-        np.copyto(out, log_flux[rows])
+    def load(tile: np.ndarray) -> Iterator[slice]:
+        for rows, count in tiles(len(log_flux)):
+            tile[:count] = log_flux[rows]
+            yield rows
 
-    return _label(model, load, log_flux.shape[1], status, False)
+    return _label(model, load, status, False)
 
 
 def _label(
     model: Arrays,
-    load: Callable[[slice, np.ndarray], None],
-    width: int,
+    load: Callable[[np.ndarray], Iterator[slice]],
     status: np.ndarray,
     codes: bool,
 ) -> dict[str, np.ndarray]:
-    tile, records = Tile(model, width), len(status)
+    """`load` fills a tile with log flux again and again, and each time says of which records."""
+    tile, records = Tile(model), len(status)
     embedding, error = np.empty((records, COMPONENTS), float32), np.empty(records, float32)
     measures = {"reconstruction_error": error, "embedding": embedding}
     if codes:
         measures["codes"] = np.empty((records, CODES), float32)
-    for rows, count in tiles(records):
-        load(rows, tile.records[:count])
+    for rows in load(tile.records):
+        count = len(error[rows])
         tile.run()
         tile.embed(embedding[rows])
         error[rows] = tile.error[:count]

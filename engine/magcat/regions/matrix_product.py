@@ -12,15 +12,16 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from magcat.regions.lanes import LANES
 from magcat.regions.vector_math import kernel
 
-ROWS, LANES = 6, 16
-"""The block of the product that is summed in registers: it fills twelve of AVX2's sixteen."""
+ROWS, COLUMNS = 6, 2 * LANES
+"""The block of the product that is summed in registers: twelve of them."""
 
 
 def padded(right: np.ndarray) -> np.ndarray:
-    """`right` with columns of zeros up to a multiple of LANES."""
-    out = np.zeros((len(right), -(-right.shape[1] // LANES) * LANES), np.float32)
+    """`right` with columns of zeros up to a multiple of COLUMNS."""
+    out = np.zeros((len(right), -(-right.shape[1] // COLUMNS) * COLUMNS), np.float32)
     out[:, : right.shape[1]] = right
     return out
 
@@ -29,12 +30,12 @@ def padded(right: np.ndarray) -> np.ndarray:
 def multiply(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
     """out = left[:, :len(right)] @ right, for an `out` made of whole blocks."""
     rows, columns = out.shape
-    if rows % ROWS or columns % LANES or (rows, columns) != (len(left), right.shape[1]):
+    if rows % ROWS or columns % COLUMNS or (rows, columns) != (len(left), right.shape[1]):
         raise ValueError("the product is not made of whole blocks")
     if left.shape[1] < len(right):
         raise ValueError("the factors do not fit each other")
     for row in range(0, rows, ROWS):
-        for column in range(0, columns, LANES):
+        for column in range(0, columns, COLUMNS):
             _block(left, right, out, row, column)  # type: ignore[call-arg]
 
 
@@ -46,10 +47,10 @@ def _block(typing: Any, left: Any, right: Any, out: Any, row: Any, column: Any) 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         left, right, out = (context.make_array(matrix)(context, builder, a) for a in arguments[:3])
         row, column = arguments[3:]
-        vector = ir.VectorType(ir.FloatType(), LANES)
-        zeros, lane_zero = vector(None), ir.VectorType(ir.IntType(32), LANES)(None)
+        vector = ir.VectorType(ir.FloatType(), COLUMNS)
+        zeros, lane_zero = vector(None), ir.VectorType(ir.IntType(32), COLUMNS)(None)
         multiply_add = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{LANES}f32"
+            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{COLUMNS}f32"
         )
 
         def address(array: Any, i: Any, j: Any, kind: Any = vector) -> Any:

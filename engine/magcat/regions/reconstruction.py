@@ -14,8 +14,8 @@ from magcat.regions.settings import CODES, COMPONENTS, PcaOf
 from magcat.regions.subsets import blocks
 from magcat.regions.vector_math import exp, summing_kernel
 
-TILE = 32 * ROWS
-"""Records that pass through every stage together, while they are in cache."""
+TILE = 43 * ROWS
+"""Records that pass through every stage together, while they are in cache. Eight hold a chunk."""
 PCA_INPUTS = get_args(PcaOf)
 """A model's `pca_of` array holds an index into these."""
 
@@ -31,8 +31,9 @@ class Tile:
     `codes`, `reconstruction` and `features` may have spare columns at the end.
     """
 
-    def __init__(self, model: Arrays, width: int) -> None:
+    def __init__(self, model: Arrays) -> None:
         self._model, self._pca_of = model, PCA_INPUTS[model["pca_of"][0]]
+        width = len(model["pca_mean" if self._pca_of == "flux" else "encoder"])
         self.records = np.zeros((TILE, width), float32)
         self.error = np.empty(TILE, float32)
         """Root mean square of the reconstruction less the record."""
@@ -100,7 +101,7 @@ def reconstruct(log_flux: np.ndarray, model: Arrays) -> tuple[np.ndarray, np.nda
 
 
 def _run_tiles(log_flux: np.ndarray, model: Arrays) -> Iterator[tuple[Tile, slice, int]]:
-    tile = Tile(model, log_flux.shape[1])
+    tile = Tile(model)
     for rows, count in tiles(len(log_flux)):
         tile.records[:count] = log_flux[rows]
         tile.run()

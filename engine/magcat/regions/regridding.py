@@ -3,10 +3,23 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy import float32, uint64
+from numpy import float32
 
 from magcat.regions.catalog import Status
 from magcat.regions.filling import fill_missing
+from magcat.regions.lanes import (
+    LANES,
+    Lanes,
+    greatest,
+    least,
+    load,
+    magnitude,
+    pick,
+    prefetch,
+    spread,
+    store,
+    where,
+)
 from magcat.regions.vector_math import inlined, kernel, log10
 
 FLOOR_QUANTILE = 0.01
@@ -81,120 +94,78 @@ def regrid_into(
 ) -> None:
     """Regrid the records whose status is OK, and mark those that are filled or incomplete."""
     records, pitches, bins = flux.shape
-    measured = flux.reshape(records, pitches * bins)
-    log_floor = log10(float32(floor))
-    step = log10(grid[1] / grid[0])
-    power = float32(2 if scale_flux else 0)
-    log_measured = np.empty(pitches * bins, float32)
-    levels, channels = np.empty(bins, float32), np.empty(bins, uint64)
-    wanted, gain, weight = np.empty((3, len(grid)), float32)
-    below, above = np.empty((2, len(grid)), uint64)
+    points = len(grid)
+    if energy.shape != (records, bins) or len(potential) != records or len(status) != records:
+        raise ValueError("the flux, the energies and the potential differ in records or bins")
+    if len(out) < records or out.shape[1] != pitches * points or points < 2:
+        raise ValueError("the records do not fit the grid")
+    log_floor, step = log10(spread(floor)), log10(spread(grid[1] / grid[0]))
     for record in range(records):
-        row = out[record]
-        if status[record] != Status.OK:
-            row[:] = 0
-            continue
-        volts = potential[record]
-        # An electron of energy E is measured at E + φ, and energy flux goes as energy squared.
-        for point in range(len(grid)):
-            wanted[point] = log10(max(grid[point] + volts, float32(1e-3)))
-            gain[point] = power * (log10(grid[point]) - wanted[point])
-        used = _sort_channels(energy[record], volts, levels, channels)
-        _bracket(levels[:used], channels, wanted, step, below, above, weight)
-        _log_above(measured[record], float32(floor), log_measured)
-        for point in range(len(grid)):
-            source, target = uint64(0), uint64(point)
-            low, high, share, shift = below[point], above[point], weight[point], gain[point]
-            for _ in range(pitches):
-                base = log_measured[source + low]
-                row[target] = base + share * (log_measured[source + high] - base) + shift
-                source += uint64(bins)
-                target += uint64(len(grid))
-        missing = _raise_to(row, log_floor)
-        if missing:
-            filled = fill_missing(row.reshape(pitches, len(grid)), missing)
-            status[record] = Status.FILLED if filled else Status.INCOMPLETE
-            if not filled:
-                row[:] = 0
-
-
-@inlined
-def _log_above(values: np.ndarray, floor: float32, out: np.ndarray) -> None:
-    for i in range(len(values)):
-        value = values[i]
-        logarithm = log10(value if value > floor else floor)
-        out[i] = logarithm if abs(value) < float32(np.inf) else float32(np.nan)
-
-
-@inlined
-def _raise_to(values: np.ndarray, floor: float32) -> int:
-    """Raise the values below the floor, and count the NaNs."""
-    missing = 0
-    for i in range(len(values)):
-        value = values[i]
-        missing += value != value
-        values[i] = floor if value < floor else value
-    return missing
-
-
-@inlined
-def _sort_channels(
-    energy: np.ndarray, volts: float32, levels: np.ndarray, channels: np.ndarray
-) -> int:
-    """List the usable channels and their log energies in rising order, and count them."""
-    # Below the potential the sensor sees the spacecraft's own photoelectrons.
-    least = max(volts, float32(0))
-    used = 0
-    # An insertion sort, which takes one pass over a table that is in order.
-    for channel in range(len(energy)) if _rises(energy) else range(len(energy) - 1, -1, -1):
-        level = energy[uint64(channel)]
-        if least < level < float32(np.inf):
-            place = used
-            while place > 0 and levels[uint64(place - 1)] > level:
-                levels[place], channels[place] = levels[place - 1], channels[place - 1]
-                place -= 1
-            levels[uint64(place)], channels[uint64(place)] = level, channel
-            used += 1
-    for i in range(len(levels)):
-        levels[i] = log10(levels[i] if i < used else float32(1))
-    return used
-
-
-@inlined
-def _rises(energy: np.ndarray) -> bool:
-    balance = 0
-    for i in range(len(energy) - 1):
-        balance += (energy[i + 1] > energy[i]) - (energy[i + 1] < energy[i])
-    return balance >= 0
+        # The processor does not foresee what `load` will want. Sixteen values fill a cache line.
+        for offset in range(0, pitches * bins, 16):
+            prefetch(flux, (record + 1) * pitches * bins + offset)
+        if status[record] == Status.OK:
+            volts, total = potential[record], spread(0)
+            for point in range(0, points, LANES):
+                # An electron of energy E is measured at E + φ, and energy flux goes as E squared.
+                true = load(grid, point, points - point, grid[-1])
+                wanted = where(true + volts > 1e-3, true + volts, 1e-3)
+                gain = (log10(true) - log10(wanted)) * (2 * scale_flux)
+                below, above, weight = _bracket(energy, record, volts, wanted, step)
+                first = least(where(below < above, below, above))
+                last = greatest(where(below > above, below, above))
+                for row in range(record * pitches, (record + 1) * pitches):
+                    low, high = _logs(flux, row, first, last, below - first, above - first, floor)
+                    value = low + weight * (high - low) + gain
+                    value = where(value < log_floor, log_floor, value)
+                    store(out, row * points + point, points - point, value)
+                    total = total + value
+            if least(where(total < np.inf, 1, 0)) == 0:  # some value is NaN
+                filled = fill_missing(out[record], pitches)
+                status[record] = Status.FILLED if filled else Status.INCOMPLETE
+        if status[record] > Status.FILLED:
+            for i in range(out.shape[1]):
+                out[record, i] = 0
 
 
 @inlined
 def _bracket(
-    levels: np.ndarray,
-    channels: np.ndarray,
-    wanted: np.ndarray,
-    step: float32,
-    below: np.ndarray,
-    above: np.ndarray,
-    weight: np.ndarray,
-) -> None:
-    """Find the channels either side of each wanted level. NaN weights mark the unmeasured.
+    energy: np.ndarray, record: int, volts: float32, wanted: Lanes, step: Lanes
+) -> tuple[Lanes, Lanes, Lanes]:
+    """The channels either side of each wanted energy, and the upper one's weight, or else NaN.
 
-    A level counts as measured within one grid step of a channel, or within half a step beyond
+    An energy counts as measured within one grid step of a channel, or within half a step beyond
     the outermost one, which is inside that channel's own passband.
     """
-    if len(levels) == 0:
-        below[:], above[:], weight[:] = 0, 0, np.nan
-        return
-    passed = 0
-    for point in range(len(wanted)):
-        level = wanted[point]
-        while passed < len(levels) and levels[uint64(passed)] <= level:
-            passed += 1
-        low, high = uint64(max(passed - 1, 0)), uint64(min(passed, len(levels) - 1))
-        below[point], above[point] = channels[low], channels[high]
-        up, down = abs(levels[high] - level), abs(level - levels[low])
-        if low == high:
-            weight[point] = float32(0) if down <= step * float32(0.5) else float32(np.nan)
-        else:
-            weight[point] = down / (up + down) if min(up, down) <= step else float32(np.nan)
+    low, high, below, above = spread(0), spread(np.inf), spread(0), spread(0)
+    # Below the potential the sensor sees the spacecraft's own photoelectrons.
+    cut = float32(0) if volts < 0 else volts
+    for channel in range(energy.shape[1]):
+        level = energy[record, channel]
+        if level > cut:
+            under, over = where(level <= wanted, level, 0), where(level > wanted, level, np.inf)
+            below, low = where(under > low, channel, below), where(under > low, under, low)
+            above, high = where(over <= high, channel, above), where(over < high, over, high)
+    down = where(low > 0, magnitude(log10(wanted) - log10(low)), np.inf)
+    up = where(high < np.inf, magnitude(log10(high) - log10(wanted)), np.inf)
+    between = up + down < np.inf
+    measured = where(down < up, down, up) <= where(between, step, step * 0.5)
+    weight = where(measured, where(between, down / (up + down), 0), np.nan)
+    return where(low > 0, below, above), where(high < np.inf, above, below), weight
+
+
+@inlined
+def _logs(
+    flux: np.ndarray, row: int, first: int, last: int, below: Lanes, above: Lanes, floor: float
+) -> tuple[Lanes, Lanes]:
+    """One pitch row's log flux in two sets of channels, which are counted from `first`."""
+    bins, passed = flux.shape[2], 0
+    low = high = spread(0)
+    while first + passed <= last:
+        values = load(flux, row * bins + first + passed, bins - first - passed, 0)
+        logs = log10(where(values > floor, values, floor))
+        logs = where(magnitude(values) < np.inf, logs, np.nan)
+        low = where(below >= passed, pick(logs, below), low)
+        high = where(above >= passed, pick(logs, above), high)
+        passed += LANES
+    return low, high

@@ -4,33 +4,35 @@ The compiler turns loops over these into vector instructions, which it cannot do
 the C library.
 """
 
+from typing import Any
+
 import numba
 import numpy as np
 from numpy import float32, int32
 
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
-inlined = numba.njit(inline="always")
+from magcat.regions.lanes import Lanes, exponent, mantissa
+
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
+kernel = numba.njit(cache=True, nogil=True, **_OPTIONS)
+inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)
+"""For what only kernels call. It may not allocate, and so counts no references to arrays."""
 summing_kernel = numba.njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"}
+    cache=True, nogil=True, **_OPTIONS | {"fastmath": {"contract", "reassoc"}}
 )
 """For sums along one record, whose order may change but is the same for every record."""
 
 _MANTISSA_BITS = 23
-_ROOT_HALF_BITS = 0x3F3504F3
 _LN2, _LN10 = float(np.log(2)), float(np.log(10))
 
 
 @inlined
-def log10(x: float32) -> float32:
+def log10(x: Lanes) -> Lanes:
     """For a positive, finite `x` only."""
-    bits = float32(x).view(int32)
-    exponent = int32(bits - _ROOT_HALF_BITS) >> _MANTISSA_BITS
-    mantissa = int32(bits - (exponent << _MANTISSA_BITS)).view(float32)
     # ln m = 2 artanh s, and |s| < 0.172 for m within a factor √2 of 1.
-    s = (mantissa - float32(1)) / (mantissa + float32(1))
+    s = (mantissa(x) - 1) / (mantissa(x) + 1)
     s2 = s * s
-    artanh = s * (float32(1) + s2 * (float32(1 / 3) + s2 * (float32(1 / 5) + s2 * float32(1 / 7))))
-    return artanh * float32(2 / _LN10) + float32(int32(exponent)) * float32(_LN2 / _LN10)
+    artanh = s * (1 + s2 * (1 / 3 + s2 * (1 / 5 + s2 * (1 / 7))))
+    return artanh * (2 / _LN10) + exponent(x) * (_LN2 / _LN10)
 
 
 @inlined

@@ -15,7 +15,7 @@ from magcat.regions.context import tolerance, window
 from magcat.regions.domain import describe_domain, has_domain
 from magcat.regions.pieces import Piece, is_calibrated
 from magcat.regions.renaming import catalog_names
-from magcat.regions.settings import ALGORITHM, method_of
+from magcat.regions.settings import method_of
 from magcat.regions.steps.inputs import KIND, credit, open_companions, split_pieces
 from magcat.regions.steps.listing import timeline_table, unclassified
 from magcat.runtime import (
@@ -31,6 +31,8 @@ from magcat.store.naming import held_names
 from magcat.store.state import Holdings, State
 from magcat.times import SECOND, Duration, Time, time_range
 
+ALGORITHM = 2
+"""Raise it when the same model would give other numbers, so that catalogs are built anew."""
 _NOT_FOR_LABELLING = ("report_", "sample_", "training_")
 
 
@@ -149,4 +151,4 @@ def classify(
 def _label(
     model: Batch, factor: float, codes: bool, start: int, stop: int, inputs: dict[str, Selection]
 ) -> Iterator[Batch]:
-    return Piece(inputs["data"], inputs, factor).labels(model, codes)
+    yield Piece(inputs["data"], inputs, factor).labels(model, codes)
