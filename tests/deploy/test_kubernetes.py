@@ -7,8 +7,10 @@ import shutil
 from base64 import b64decode
 from pathlib import Path
 
+import psutil
 import pytest
 from dask.utils import parse_bytes
+from distributed import Client, Security
 
 from deploy.services import eventually, open_to_others, output, processes, start_kubernetes
 from magcat.files import publish_copy
@@ -78,9 +80,24 @@ def variables_of(pod):
     return found
 
 
+def secret_files(pod, folder):
+    """A copy in `folder` of each file that a secret gives the pod, by its path in the pod."""
+    mounts = {m["name"]: m["mountPath"] for m in pod["spec"]["containers"][0]["volumeMounts"]}
+    files = {}
+    for volume in filter(lambda each: "secret" in each, pod["spec"]["volumes"]):
+        secret = get(pod["metadata"]["namespace"], "secret", volume["secret"]["secretName"])
+        for name, value in secret["data"].items():
+            copy = folder / f"{pod['metadata']['name']}-{name}"
+            copy.write_bytes(b64decode(value))
+            files[f"{mounts[volume['name']]}/{name}"] = str(copy)
+    return files
+
+
 def run_pod(started, pod, services):
     """`services` stands in for the cluster's DNS, and `PATH` for the image."""
+    files = secret_files(pod, started.folder)
     variables = {name: services.get(value, value) for name, value in variables_of(pod).items()}
+    variables |= {name: files[value] for name, value in variables.items() if value in files}
     command = pod["spec"]["containers"][0]["command"]
     words = [re.sub(r"\$\((\w+)\)", lambda found: variables[found[1]], word) for word in command]
     image = {name: os.environ[name] for name in ("PATH", "PYTHONPATH", "AWS_EC2_METADATA_DISABLED")}
@@ -101,6 +118,11 @@ def test_the_pods_of_the_base_make_a_catalog_on_s3(started, undisturbed, minio, 
     pods = deploy("base", tmp_path / "overlay", bucket / "recipe.toml")
     keys = [f"--from-literal={name}={value}" for name, value in environment(minio.port).items()]
     output("kubectl", "create", "secret", "generic", "-n", "base", "magcat-s3", *keys)
+    key, certificate = tmp_path / "tls.key", tmp_path / "tls.crt"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=magcat"
+    output(*request.split(), "-keyout", key, "-out", certificate)
+    pair = f"--key={key}", f"--cert={certificate}"
+    output("kubectl", "create", "secret", "tls", "-n", "base", "magcat-tls", *pair)
 
     (service,) = get("base", "services")["items"]
     (port,) = service["spec"]["ports"]
@@ -108,11 +130,17 @@ def test_the_pods_of_the_base_make_a_catalog_on_s3(started, undisturbed, minio, 
         "scheduler"
     ]
     served = {p["name"]: p for p in pods["scheduler"]["spec"]["containers"][0]["ports"]}
-    name = f"tcp://{service['metadata']['name']}.base.svc.cluster.local:{port['port']}"
-    services = {name: f"tcp://{POD_IP}:{served[port['targetPort']]['containerPort']}"}
+    name = f"tls://{service['metadata']['name']}:{port['port']}"
+    services = {name: f"tls://{POD_IP}:{served[port['targetPort']]['containerPort']}"}
     running = {name: run_pod(started, pod, services) for name, pod in pods.items()}
     assert running["job-runner"].wait(600) == 0, started.log("job-runner")
     assert not open_to_others()
+    scheduler = psutil.Process(running["scheduler"].pid).net_connections()
+    assert [each.laddr.port for each in scheduler if each.status == "LISTEN"] == [8786]
+    stranger = Security.temporary()
+    stranger.tls_ca_file = str(certificate)
+    with pytest.raises(OSError):
+        Client(services[name], security=stranger, timeout=1, set_as_default=False)
     undisturbed.check(bucket / "catalog")
     assert len(list(bucket.glob("runs/*.json"))) == 1
     assert "Starting Worker plugin magcat-" in started.log("worker")

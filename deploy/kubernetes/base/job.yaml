@@ -14,11 +14,11 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       volumes: &volumes
         - {name: tmp, emptyDir: {}}
+        - {name: tls, secret: {secretName: magcat-tls}}
       containers:
         - name: runner
           image: magcat
-          # The operator sets DASK_SCHEDULER_ADDRESS.
-          command: [magcat, run, $(RECIPE), --cluster, $(DASK_SCHEDULER_ADDRESS)]
+          command: [magcat, run, $(RECIPE), --cluster, $(SCHEDULER)]
           envFrom: &settings_and_keys
             - configMapRef: {name: magcat}
             - secretRef: {name: magcat-s3, optional: true}
@@ -31,6 +31,7 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts: &mounts
             - {name: tmp, mountPath: /tmp}
+            - {name: tls, mountPath: /tls, readOnly: true}
   cluster:
     spec:
       worker:
@@ -46,12 +47,11 @@ spec:
                 - python
                 - -m
                 - magcat.runtime.worker
+                - $(SCHEDULER)
                 - --name=$(DASK_WORKER_NAME)
                 - --host=$(POD_IP)
                 - --nthreads=1
                 - --memory-limit=$(MEMORY_BYTES)
-                - --no-dashboard
-                - --dashboard-address=127.0.0.1:0
               env:
                 - &pod_ip {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
                 - {name: MEMORY_BYTES, valueFrom: {resourceFieldRef: {resource: limits.memory}}}
@@ -74,10 +74,12 @@ spec:
                 - scheduler
                 - --host=$(POD_IP)
                 - --port=8786
+                - --protocol=tls
                 - --no-dashboard
                 - --dashboard-address=127.0.0.1:0
+                - --preload=magcat.runtime.worker_settings # closes that port
               env: [*pod_ip]
-              envFrom: # it reads no data, and so gets no keys
+              envFrom: # it reads no data, and so gets no keys to S3
                 - configMapRef: {name: magcat}
               ports:
                 - {name: tcp-comm, containerPort: 8786, protocol: TCP}

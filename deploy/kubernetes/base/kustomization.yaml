@@ -8,6 +8,17 @@ configMapGenerator:
   - name: magcat
     literals:
       - RECIPE=s3://my-bucket/my-project/recipe.toml
+      # The operator names this service, but gives the pods its address without TLS.
+      - SCHEDULER=tls://magcat-scheduler:8786
+      # Whoever reaches a scheduler or worker runs code in it, so each asks for the job's key.
+      - DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION=True
+      - DASK_DISTRIBUTED__COMM__TLS__CA_FILE=/tls/tls.crt
+      - DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT=/tls/tls.crt
+      - DASK_DISTRIBUTED__COMM__TLS__CLIENT__KEY=/tls/tls.key
+      - DASK_DISTRIBUTED__COMM__TLS__SCHEDULER__CERT=/tls/tls.crt
+      - DASK_DISTRIBUTED__COMM__TLS__SCHEDULER__KEY=/tls/tls.key
+      - DASK_DISTRIBUTED__COMM__TLS__WORKER__CERT=/tls/tls.crt
+      - DASK_DISTRIBUTED__COMM__TLS__WORKER__KEY=/tls/tls.key
       # The runner starts before the scheduler's image may have been pulled.
       - DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT=600s
       # magcat itself finds the task that kills its worker.

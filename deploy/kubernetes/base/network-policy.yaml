@@ -1,4 +1,4 @@
-# Whoever reaches a Dask scheduler or worker runs code in it, so only the job's own pods may.
+# Only the job's own pods may reach its scheduler and workers.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
