@@ -1,12 +1,15 @@
 """Train a network with torch: on observed boundaries, or to copy an ensemble."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
+from math import cos, pi
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch.nn.functional import hardswish
+from torch.optim.adamw import adamw
 
 from magcat import devices
 from magcat.oval.curves import CURVES
@@ -16,6 +19,8 @@ from magcat.oval.default.questions import CELLS
 BATCH = 256
 _BAND_WEIGHT = 0.5
 _NOISE_ROWS = 8192
+_ADAMW: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "fused": True}
+_ADAMW |= {"amsgrad": False, "max_exp_avg_sqs": [], "maximize": False}
 
 Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 
@@ -90,27 +95,47 @@ def _descend(
         for fan_in, fan_out in pairwise(sizes)
     ]
     biases = [parameter(bias) for bias in (np.zeros(plan.width), np.zeros(plan.width), start)]
-    groups: list[dict[str, Any]] = [{"params": weights}, {"params": biases, "weight_decay": 0}]
-    optimiser = torch.optim.AdamW(groups, weight_decay=plan.weight_decay, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, plan.learning_rate, total_steps=plan.steps, pct_start=0.1, cycle_momentum=False
-    )
+    optimisers = _adamw(weights, plan.weight_decay), _adamw(biases, 0)
     # Drawn once and reused, since drawing them would take longer than the step itself.
     kept = _tensor(rng.random((_NOISE_ROWS, plan.width)) >= plan.dropout) / (1 - plan.dropout)
     noise = _tensor(rng.standard_normal((_NOISE_ROWS, sizes[0]), np.float32) * plan.noise)
     table = _tensor(inputs)
-    for first in rng.integers(_NOISE_ROWS - BATCH, size=plan.steps):
+    for step, first in enumerate(rng.integers(_NOISE_ROWS - BATCH, size=plan.steps)):
         batch = _tensor(rows[rng.integers(len(rows), size=BATCH)])
         drawn = slice(first, first + BATCH)
         hidden = table.index_select(0, batch) + noise[drawn]
         hidden = hardswish(torch.addmm(biases[0], hidden, weights[0])) * kept[drawn]
         hidden = hardswish(torch.addmm(biases[1], hidden, weights[1]))
-        optimiser.zero_grad()
-        loss(torch.addmm(biases[2], hidden, weights[2]), batch).backward()
-        optimiser.step()
-        schedule.step()
+        error = loss(torch.addmm(biases[2], hidden, weights[2]), batch)
+        gradients, rate = torch.autograd.grad(error, weights + biases), _one_cycle(step, plan)
+        with torch.no_grad():
+            for optimise, own in zip(optimisers, (gradients[:3], gradients[3:]), strict=True):
+                optimise(grads=list(own), lr=rate)
     w1, w2, w3, b1, b2, b3 = (tensor.detach().cpu().numpy() for tensor in (*weights, *biases))
     return Network(w1, b1, w2 / 6, b2, w3 / 6, b3, np.ones((CELLS, len(CURVES)), np.float32))
+
+
+def _adamw(parameters: list[torch.Tensor], weight_decay: float) -> Callable[..., None]:
+    """As a function, since torch's optimiser classes take seconds to load a compiler."""
+    return partial(
+        adamw,
+        parameters,
+        exp_avgs=[torch.zeros_like(each) for each in parameters],
+        exp_avg_sqs=[torch.zeros_like(each) for each in parameters],
+        state_steps=[_tensor(0.0) for _ in parameters],
+        weight_decay=weight_decay,
+        **_ADAMW,
+    )
+
+
+def _one_cycle(step: int, plan: Plan) -> float:
+    """The learning rate: up a half cosine for a tenth of the steps, then down another."""
+    peak, first = 0.1 * plan.steps - 1, plan.learning_rate / 25
+    if step <= peak:
+        start, end, share = first, plan.learning_rate, step / peak
+    else:
+        start, end, share = plan.learning_rate, first / 1e4, (step - peak) / (plan.steps - 1 - peak)
+    return end + (start - end) / 2 * (cos(pi * share) + 1)
 
 
 def _tensor(values: Any) -> torch.Tensor:
