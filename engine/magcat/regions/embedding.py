@@ -33,17 +33,6 @@ PcaFitter = Callable[[Iterable[np.ndarray]], Components]
 """Finds the components of a matrix that is given as blocks of rows."""
 
 
-def pca_in_memory(blocks: Iterable[np.ndarray]) -> Components:
-    from sklearn.decomposition import PCA
-
-    features = np.concatenate(list(blocks), dtype=float)
-    mean = features.mean(axis=0)
-    features -= mean
-    with np.errstate(invalid="ignore"):  # features that never vary are refused afterwards
-        pca = PCA(COMPONENTS, svd_solver="covariance_eigh").fit(features)
-    return Components(mean, pca.components_, pca.explained_variance_ratio_)
-
-
 @summing_kernel
 def project(
     features: np.ndarray, mean: np.ndarray, axes: np.ndarray, embedding: np.ndarray

@@ -66,7 +66,7 @@ def _label(
     codes: bool,
 ) -> dict[str, np.ndarray]:
     """`load` fills a tile with log flux again and again, and each time says of which records."""
-    tile, records = Tile(model), len(status)
+    tile, records = Tile(model, len(model.get("encoder", model["pca_mean"]))), len(status)
     embedding, error = np.empty((records, COMPONENTS), float32), np.empty(records, float32)
     measures = {"reconstruction_error": error, "embedding": embedding}
     if codes:

@@ -18,12 +18,12 @@ def fit_outliers(
     points: np.ndarray, error: np.ndarray, held_out: np.ndarray, bandwidth: float, method: Method
 ) -> dict[str, np.ndarray]:
     """The paper's limit on the error; or two limits, wide enough for the held-out records."""
-    from scipy.spatial import KDTree
-
     quantile = method.outlier_percentile / 100
     error_limit = np.quantile(error, quantile)
     if method.outliers == "error":
         return {"error_limit": np.array([error_limit], float32)}
+
+    from scipy.spatial import KDTree
 
     error_limit = max(error_limit, np.quantile(error[held_out], min(quantile, HELD_OUT_QUANTILE)))
     distances, _ = KDTree(points[~held_out]).query(points[held_out])

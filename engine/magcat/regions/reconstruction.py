@@ -31,9 +31,8 @@ class Tile:
     `codes`, `reconstruction` and `features` may have spare columns at the end.
     """
 
-    def __init__(self, model: Arrays) -> None:
+    def __init__(self, model: Arrays, width: int) -> None:
         self._model, self._pca_of = model, PCA_INPUTS[model["pca_of"][0]]
-        width = len(model["pca_mean" if self._pca_of == "flux" else "encoder"])
         self.records = np.zeros((TILE, width), float32)
         self.error = np.empty(TILE, float32)
         """Root mean square of the reconstruction less the record."""
@@ -101,7 +100,7 @@ def reconstruct(log_flux: np.ndarray, model: Arrays) -> tuple[np.ndarray, np.nda
 
 
 def _run_tiles(log_flux: np.ndarray, model: Arrays) -> Iterator[tuple[Tile, slice, int]]:
-    tile = Tile(model)
+    tile = Tile(model, log_flux.shape[1])
     for rows, count in tiles(len(log_flux)):
         tile.records[:count] = log_flux[rows]
         tile.run()
