@@ -21,7 +21,7 @@ from magcat.store import Coordinate, Schema, Variable, open_store
 from magcat.store.naming import Names
 from magcat.store.partition import cut
 from magcat.times import DAY, HOUR, SECOND, to_ns
-from support import write_store
+from support import toy_schema, write_store
 
 NAMES = ("lobe", "=1+1", '</TD><b a="&amp;">; Name: x\\N y', "Lobus süd 北")
 CREDIT = "The A & B <team>; OMNI (doi:10.48322/1shr-ht18)"
@@ -99,6 +99,15 @@ def oval(tmp_path_factory):
     return SimpleNamespace(catalog=catalog, records=records)
 
 
+def write_flux(path):
+    """An array of two dimensions, whose name and description are too long for ISTP."""
+    flux = Variable(dtype="float32", dims=("pitch", "bin"), attrs={"description": "Long. " * 30})
+    schema = toy_schema(variables={"differential_energy_flux": flux}, sizes={"pitch": 3, "bin": 2})
+    values = np.arange(12, dtype=np.float32).reshape(2, 3, 2)
+    time = to_ns("2003-08-01") + np.arange(2) * HOUR
+    return write_store(path, schema, {"time": time, "differential_energy_flux": values})
+
+
 @pytest.fixture(scope="session")
 def answer():
     """As a query might give: out of order, with holes, odd headings and an instant."""
@@ -129,6 +138,7 @@ def seen(regions, oval, answer, tmp_path_factory):
         magcat.export(oval.catalog, to=folder / f"oval.{ending}")
         export_table(answer, folder / f"answer.{ending}", About("an answer", False, ""))
     magcat.export(regions.catalog, to=folder / "none; Name: x.xml", start="2010")
+    magcat.export(write_flux(home / "flux"), to=folder / "flux.cdf")
     script = Path(__file__).with_name("load_in_clients.py")
     run = subprocess.run(
         [Path(clients, "bin", "python"), "-I", script, folder],

@@ -85,11 +85,22 @@ def test_a_votable_has_units_credit_and_provenance(seen, regions):
         ("timeline", [20051231, 20060101]),
         ("oval", [20030801, 20030802, 20030804]),
         ("answer", [20030801]),
+        ("flux", [20030801]),
     ],
 )
 def test_every_cdf_passes_the_istp_checks(seen, name, dates):
     faults = {file: day["faults"] for file, day in seen[f"{name}.cdf"]["spacepy"].items()}
     assert faults == {f"{name}_{date}_v01.cdf": [] for date in dates}
+
+
+def test_an_array_has_istps_labels_and_keeps_to_its_lengths(seen):
+    (day,) = seen["flux.cdf"]["spacepy"].values()
+    attrs = day["variables"]["differential_energy_flux"]
+    assert day["values"]["differential_energy_flux"] == np.arange(12).reshape(2, 3, 2).tolist()
+    labels = [[text.strip() for text in day["values"][attrs[f"LABL_PTR_{n}"]]] for n in (1, 2)]
+    assert labels == [["pitch 15", "pitch 90", "pitch 165"], ["bin 0", "bin 1"]]
+    assert (len(attrs["CATDESC"]) <= 120, len(attrs["LABLAXIS"])) == (True, 20)
+    assert attrs["VAR_NOTES"] == "Long. " * 30
 
 
 def test_pyspedas_gives_the_records_across_a_leap_second(seen, regions):

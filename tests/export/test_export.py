@@ -57,6 +57,13 @@ def test_a_users_own_file_is_not_overwritten(catalog, tmp_path, name):
     assert (tmp_path / name).read_bytes() == before
 
 
+def test_coordinates_that_print_alike_lose_no_column(tmp_path):
+    alike = {"mlt": Coordinate(values=(1_000_000.25, 1_000_000.5))}
+    store = write_store(tmp_path / "s", SCHEMA.model_copy(update={"coords": alike}), RECORDS)
+    table = pd.read_parquet(magcat.export(store, to=tmp_path / "a.parquet").file)
+    np.testing.assert_array_equal(table[["poleward_mlt0", "poleward_mlt1"]], RECORDS["poleward"])
+
+
 def test_a_store_of_intervals_gives_those_that_reach_into_the_range(tmp_path):
     starts, stops = to_ns("2003-08-01") + np.array([[0, 2, 80], [1, 70, 81]]) * HOUR
     store = context_store(tmp_path / "aspoc", "activity", starts, {"stop": stops})

@@ -29,7 +29,7 @@ POOLS = []
 def listed(folder):
     """Each file's bytes, less the time of writing that gzip notes within a CDF."""
     stamp = re.compile(rb"\x1f\x8b\x08\x00.{4}", re.DOTALL)
-    return {path.name: stamp.sub(b"", path.read_bytes()) for path in folder.iterdir()}
+    return {path.name: stamp.sub(b"", path.read_bytes()) for path in folder.glob("[!.]*")}
 
 
 def provenance_in(path):
@@ -47,7 +47,7 @@ def provenance_in(path):
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_every_format_has_provenance_and_credit(regions, tmp_path, ending, intervals):
     done = magcat.export(regions.catalog, to=tmp_path / f"a.{ending}", intervals=intervals)
-    assert sorted(done.files) == sorted(tmp_path.iterdir())
+    assert sorted(done.files) == sorted(tmp_path.glob("[!.]*"))
     found = provenance_in(done.files[-1])
     assert (found["synthetic"], found["model"], found["spacecraft"]) == (True, "digest", "C4")
     assert found["credit"].startswith(regions.credit)
@@ -80,13 +80,21 @@ def test_an_earlier_export_is_replaced_whole(oval, answer, tmp_path, ending):
     assert listed(tmp_path / "again") == listed(tmp_path / "fresh")
 
 
-def test_the_days_that_a_shorter_export_deletes_are_told(oval, tmp_path):
-    whole = magcat.export(oval.catalog, to=tmp_path / "a.cdf")
-    part = magcat.export(oval.catalog, start="2003-08-02", to=tmp_path / "a.cdf")
+def test_days_outside_the_range_are_never_deleted(oval, tmp_path):
+    magcat.export(oval.catalog, stop="2003-08-02", to=tmp_path / "a.cdf")
+    before = listed(tmp_path)
+    with pytest.raises(MagcatError, match=r"a_20030801_v01\.cdf: .* outside start and stop"):
+        magcat.export(oval.catalog, start="2003-08-02", to=tmp_path / "a.cdf")
+    assert listed(tmp_path) == before
 
-    assert (whole.removed, part.removed) == ([], [tmp_path / "a_20030801_v01.cdf"])
+
+def test_days_that_no_longer_have_rows_are_deleted_and_told(oval, answer, tmp_path):
+    whole = magcat.export(oval.catalog, to=tmp_path / "a.cdf")
+    part = writing.export_table(answer, tmp_path / "a.cdf", ABOUT)
+
+    assert (whole.removed, part.removed) == ([], whole.files[1:])
     assert "deleted" not in str(whole)
-    assert str(part).endswith("deleted the other days of an earlier export: 1")
+    assert str(part).endswith("deleted the other days of an earlier export: 2")
 
 
 @pytest.mark.parametrize(
@@ -99,18 +107,23 @@ def test_a_users_file_in_the_way_stops_the_export(oval, tmp_path, to, mine):
     assert listed(tmp_path) == {mine: b'{"mine": 1}'}
 
 
-def test_a_csv_saved_over_an_export_is_kept(oval, tmp_path):
-    magcat.export(oval.catalog, to=tmp_path / "a.csv")
-    (tmp_path / "a.csv").write_text("time,my notes\n")
-    with pytest.raises(MagcatError, match="holds something else"):
-        magcat.export(oval.catalog, to=tmp_path / "a.csv")
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_an_export_that_was_edited_is_kept(oval, tmp_path, ending):
+    edited = magcat.export(oval.catalog, to=tmp_path / f"a.{ending}").files[0]
+    if ending == "parquet":  # pandas saves the provenance too
+        pd.read_parquet(edited).assign(notes="mine").to_parquet(edited)
+    else:
+        flip_bit(edited, -20)
+    before = listed(tmp_path)
+    with pytest.raises(MagcatError, match=f"{edited.name}: .* has changed since"):
+        magcat.export(oval.catalog, to=tmp_path / f"a.{ending}")
+    assert listed(tmp_path) == before
 
 
 def test_other_data_sets_in_the_folder_stay(oval, tmp_path):
-    for name in ("a_b.cdf", "a.cdf"):
-        magcat.export(oval.catalog, to=tmp_path / name)
+    magcat.export(oval.catalog, to=tmp_path / "a_b.cdf")
     done = magcat.export(oval.catalog, to=tmp_path / "a.cdf", start="2010")
-    assert str(done).splitlines()[0].endswith("0 rows, and so no file")
+    assert str(done).endswith("0 rows, and so no file")
     assert sorted(listed(tmp_path)) == [f"a_b_2003080{day}_v01.cdf" for day in (1, 2, 4)]
 
 
@@ -172,13 +185,13 @@ def test_memory_does_not_grow_with_the_rows(tmp_path, ending):
 
     peak("2003-08-02")  # the imports
     # Holding the rows would take 4.7 MB more.
-    assert peak("2003-08-25") < peak("2003-08-07") + 1e6
+    assert peak("2003-08-07") + 1e6 > peak("2003-08-25")
 
 
 @pytest.mark.deploy
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_every_format_goes_to_s3(oval, bucket, tmp_path, ending):
-    magcat.export(oval.catalog, to=bucket / f"a.{ending}")
+    magcat.export(oval.catalog, to=bucket / f"a.{ending}", start="2003-08-02 01:00")
     for folder in (bucket, tmp_path):
         magcat.export(oval.catalog, to=folder / f"a.{ending}", start="2003-08-02")
     assert listed(bucket) == listed(tmp_path)

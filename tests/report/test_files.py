@@ -11,7 +11,6 @@ MODEL = ["figure-2-examples", "figure-4-loss", "figure-5-embedding", "figure-6-m
 MODEL += ["figure-7-probability", "accuracy", "calibration", "outliers"]
 CATALOG = ["coverage", "occurrence", "spectra-by-year-1", "drift-energy", "drift-flux"]
 CATALOG += ["map-xy", "map-xz", "map-yz", "spectrogram-1"]
-PAGE = '<meta name="generator" content="magcat report 0">'
 
 
 def test_every_figure_is_saved_for_print_and_says_that_it_is_synthetic(page):
@@ -38,7 +37,7 @@ def save(folder, **files):
     drafts.mkdir()
     for name, text in files.items():
         (drafts / name).write_text(text)
-    output.save(folder / "r.html", PAGE, drafts)
+    output.save(folder / "r.html", "<p>", drafts)
     return {path.name: path.read_text() for path in (folder / "r-figures").glob("[!.]*")}
 
 
@@ -47,9 +46,12 @@ def test_a_rerun_replaces_its_own_files_and_no_others(tmp_path):
     (tmp_path / "r-figures/mine").write_text("mine")
     (tmp_path / "r-figures/edited").write_text("by hand")
     assert save(tmp_path, kept="2") == {"kept": "2", "mine": "mine", "edited": "by hand"}
-    with pytest.raises(MagcatError, match="edited: is not as a report left it"):
+    with pytest.raises(MagcatError, match=r"edited: .* has changed since"):
         save(tmp_path, kept="3", edited="3")
     assert (tmp_path / "r-figures/kept").read_text() == "2"
+    (tmp_path / "r.html").write_text("<p>with my notes")
+    with pytest.raises(MagcatError, match=r"r\.html: .* has changed since"):
+        output.check_page(tmp_path / "r.html")
 
 
 def test_what_cannot_be_shown_is_refused_and_nothing_is_written(mission, tmp_path):

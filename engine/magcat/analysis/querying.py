@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from numbers import Integral
 from typing import Annotated, Any, Literal
 
 import pandas as pd
@@ -21,8 +22,8 @@ from magcat.analysis.filters import (
 from magcat.analysis.scanning import Scan
 from magcat.errors import MagcatError
 from magcat.export.about import About, about_store
-from magcat.export.writing import check_name, export_table
-from magcat.files import Location, is_within
+from magcat.export.writing import export_table, format_of
+from magcat.files import Location
 from magcat.oval.steps.stores import credits
 from magcat.runtime import step
 from magcat.store.naming import TIMELINE
@@ -33,7 +34,7 @@ def _as_list(value: Any) -> Any:
     """Take also what is natural in TOML and Python: `3`, `"lobe"` and `{"ae": 300}`."""
     if isinstance(value, dict):
         return [f"{name}={number}" for name, number in value.items()]
-    return [value] if isinstance(value, str | int) else value
+    return [value] if isinstance(value, str | Integral) else value
 
 
 Texts = Annotated[list[str] | None, BeforeValidator(_as_list)]
@@ -119,8 +120,6 @@ def query(
         Also write the answer to a file, ending in .parquet, .csv, .xml (VOTable) or .cdf.
     """
     asked = {name: value for name, value in locals().items() if name not in ("catalogs", "to")}
-    if to:
-        check_name(to)
     bounds = [_IMF[imf]] if imf else []
     bounds += [] if min_probability is None else [Bound("probability", ">=", min_probability)]
     for sign, texts in {">=": minimum, "<=": maximum, ">": above, "<": below}.items():
@@ -140,15 +139,16 @@ def query(
     shown = [] if transitions or len(catalogs) > 1 else list(dict.fromkeys(shown))
     scans = [Scan(path, time_range(start, stop), filters, shown, by) for path in catalogs]
     _check_catalogs(scans, bool(population), to)
-    _check_dates(scans, at_least or len(scans))
+    least = at_least or len(scans)
+    _check_dates(scans, least)
     lines = list(dict.fromkeys(line for scan in scans for line in _populations(scan)))
     lines += [", ".join(map(str, bounds))] if bounds else []
     if transitions:
         sides = (_labels(scans[0], texts, by) for texts in (leaving, entering))
         listing = tables.transitions(scans[0], lengths, duration_ns(within or _WITHIN), *sides)
     elif len(scans) > 1:
-        listing = tables.coincidences(scans, at_least or len(scans), lengths)
-        lines.append(f"in at least {at_least or len(scans)} of {len(scans)} catalogs at once")
+        listing = tables.coincidences(scans, least, lengths)
+        lines.append(f"in at least {least} of {len(scans)} catalogs at once")
     else:
         listing = tables.intervals(scans[0], lengths)
 
@@ -160,7 +160,10 @@ def query(
         noun="transition" if transitions else "interval",
         intervals=_frame(table, about),
         written=export_table(table, to, about) if to else None,
-        warnings=[warning for scan in scans for warning in _warnings(scan)],
+        warnings=[
+            *_repeated(scans, least),
+            *(warning for scan in scans for warning in _warnings(scan)),
+        ],
     )
     answer._catalogs = [scan.catalog for scan in scans]
     return answer
@@ -189,8 +192,8 @@ def _check_catalogs(scans: Sequence[Scan], by_number: bool, to: Location | None)
             raise MagcatError(
                 f"{root}: has another model than {first}, so its numbers mean other populations"
             )
-        if to and is_within(to.resolve(), root):
-            raise MagcatError(f"{to}: lies inside the catalog; choose a path outside it")
+    if to:
+        format_of(to, [scan.catalog for scan in scans])
 
 
 def _check_dates(scans: Sequence[Scan], least: int) -> None:
@@ -213,6 +216,16 @@ def _populations(scan: Scan) -> list[str]:
         f"population {'+'.join(map(str, each.members))}: {each.region} ({each.description})"
         for each in scan.chosen
     ]
+
+
+def _repeated(scans: Sequence[Scan], least: int) -> Iterator[str]:
+    """Such as a catalog and its joined copy, or two years of one spacecraft."""
+    for craft, count in Counter(scan.catalog.schema.spacecraft for scan in scans).items():
+        if count > 1 and least > 1:
+            yield (
+                f"{count} of the catalogs are of {craft or 'one spacecraft'}, and count as {count} "
+                "spacecraft. To pool their times, give --at-least 1."
+            )
 
 
 def _warnings(scan: Scan) -> Iterator[str]:
@@ -244,6 +257,7 @@ def _about(scans: Sequence[Scan], asked: dict[str, Any], listing: tables.Listing
         credit=credits(*(about.credit for about in each)),
         provenance=provenance,
         variables=listing.variables,
+        times=scans[0].wanted,
     )
 
 

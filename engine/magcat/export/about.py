@@ -7,12 +7,13 @@ from typing import Any
 from magcat.regions.medians import median_names
 from magcat.store import Schema, Snapshot
 from magcat.store.naming import names_of
-from magcat.times import EARLIEST, LATEST
+from magcat.times import EARLIEST, LATEST, Range, overlap
 from magcat.version import __version__
 
 Attrs = dict[str, Any]
 
 MAKER = f"magcat {__version__}"
+_ALWAYS = EARLIEST, LATEST
 _REGION_METHOD = "Model-labelled regions, by a method after Bakrania et al. (2020)"
 _INTERVAL_COLUMNS = {
     "status": "labelled, unknown or no_data",
@@ -34,12 +35,14 @@ class About:
     """How the rows were made, as plain values."""
     variables: dict[str, Attrs] = field(default_factory=dict)
     """The `units` and `description` of each."""
+    times: Range = _ALWAYS
+    """Those that were asked for."""
     sources: Callable[[int, int], list[str]] = lambda start, stop: []
     """The names of the archive's files behind a range of times."""
 
-    def attrs(self, start: int = EARLIEST, stop: int = LATEST) -> Attrs:
+    def attrs(self, times: Range = _ALWAYS) -> Attrs:
         """All of it, for a file that holds this range."""
-        sources = self.sources(start, stop)
+        sources = self.sources(*overlap(times, self.times))
         return {
             **self.provenance,
             "magcat": self.provenance.get("magcat", __version__),
@@ -62,9 +65,7 @@ def shown_schema(snapshot: Snapshot) -> Schema:
     return names.layout(snapshot.schema) if names else snapshot.schema
 
 
-def about_store(
-    snapshot: Snapshot, table: str | None = None, start: int = EARLIEST, stop: int = LATEST
-) -> About:
+def about_store(snapshot: Snapshot, table: str | None = None, times: Range = _ALWAYS) -> About:
     """Of a store's records in a range, or of the rows of one of its tables."""
     names, schema = names_of(snapshot), shown_schema(snapshot)
     provenance = snapshot.attrs | {"store": snapshot.describe()} | (names.attrs if names else {})
@@ -79,7 +80,8 @@ def about_store(
         "; ".join(filter(None, credits)),
         provenance,
         variables,
-        lambda first, end: snapshot.source_names(max(first, start), min(end, stop)),
+        times,
+        snapshot.source_names,
     )
 
 

@@ -5,12 +5,10 @@ that lies in memory.
 """
 
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow as pa
@@ -19,14 +17,11 @@ from magcat.errors import MagcatError
 from magcat.export.about import About
 from magcat.export.columns import as_text, is_number, time_columns
 from magcat.export.flattening import column_attrs, column_names, dimension_labels
-from magcat.export.istp import MARK, Axes, write_day
-from magcat.files import Location, names_after, publishing, read_range, remove, scratch_folder
+from magcat.export.istp import Axes, write_day
+from magcat.files import Location, names_after
 from magcat.store import Batch, Coordinate, Schema
 from magcat.store.partition import cut
-from magcat.times import DAY, SECOND
-
-Written = tuple[int, list[Location], list[Location]]
-"""The rows, the files, and those of an earlier export that are gone."""
+from magcat.times import DAY, SECOND, Range, meet, to_ns
 
 _DATE = r"\d{8}"
 _INTERVAL = {
@@ -35,7 +30,7 @@ _INTERVAL = {
 }
 
 
-def write_records(to: Location, batches: Iterable[Batch], schema: Schema, about: About) -> Written:
+def write_records(path: Path, batches: Iterable[Batch], schema: Schema, about: About) -> int:
     """Arrays stay arrays, but vectors come apart: ISTP's checks would have them spectrograms."""
     vectors = {
         name: column_names(schema, name)
@@ -56,17 +51,16 @@ def write_records(to: Location, batches: Iterable[Batch], schema: Schema, about:
 
     variables = {"time": schema.columns["time"].attrs} | about.variables
     about = replace(about, variables=variables | column_attrs(schema, vectors))
-    return _write_days(to, map(split, batches), axes, about)
+    return _write_days(path, map(split, batches), axes, about)
 
 
-def write_rows(to: Location, pieces: Iterable[pa.Table], about: About) -> Written:
+def write_rows(path: Path, pieces: Iterable[pa.Table], about: About) -> int:
     """In time order. An interval lies whole in the file of the day on which it starts."""
     pieces = iter(pieces)
     first = next(pieces)
     if time_columns(first) != ("time", "time"):
         about = replace(about, variables=about.variables | _INTERVAL)
-    batches = (_batch(piece) for some in ([first], pieces) for piece in some)
-    return _write_days(to, batches, {}, about)
+    return _write_days(path, map(_batch, chain([first], pieces)), {}, about)
 
 
 def held_files(to: Location) -> list[Location]:
@@ -78,8 +72,15 @@ def held_files(to: Location) -> list[Location]:
     return [to.with_name(name) for name in names if re.fullmatch(pattern, name)]
 
 
-def is_export(path: Location) -> bool:
-    return MARK.encode() in read_range(path, 0, 1024)[0]
+def refuse_other_days(files: Iterable[Location], times: Range) -> None:
+    """An export of one month must not delete another month's files, nor mix with them."""
+    for file in files:
+        midnight = to_ns(re.findall(_DATE, file.stem)[0])
+        if not meet((midnight, midnight + DAY), times):
+            raise MagcatError(
+                f"{file}: is of an earlier export under this name, and outside start and stop; "
+                "widen those, delete it, or choose another name"
+            )
 
 
 def _axis(schema: Schema, dim: str) -> Coordinate:
@@ -102,33 +103,25 @@ def _batch(piece: pa.Table) -> Batch:
     return batch if times[0] == times[1] else batch | {"duration": (stop - start) / SECOND}
 
 
-def _write_days(to: Location, batches: Iterable[Batch], axes: Axes, about: About) -> Written:
-    """All are written before any is published, so that a failure leaves the earlier export."""
-    rows, files, scratch = 0, [], scratch_folder(to)
-    scratch.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".magcat-", dir=scratch) as folder:
-        for day, records in _days(batches):
-            files.append(_file_of(to, day))
-            write_day(Path(folder, f"{files[-1].stem}.cdf"), records, axes, about)
-            rows += len(records["time"])
-        earlier = held_files(to)
-        for file in earlier:  # first, so that days of two exports never lie together
-            remove(file)
-        for file in files:
-            with publishing(file) as draft:
-                shutil.move(Path(folder, f"{file.stem}.cdf"), draft)
-    return rows, files, sorted({*earlier} - {*files}, key=str)
+def _write_days(path: Path, batches: Iterable[Batch], axes: Axes, about: About) -> int:
+    rows = 0
+    for day, records in _days(batches):
+        file = _file_of(path, day)
+        write_day(file.with_suffix(".cdf"), records, axes, about)  # cdflib takes no other ending
+        file.with_suffix(".cdf").rename(file)
+        rows += len(records["time"])
+    return rows
 
 
-def _file_of(to: Location, day: int) -> Location:
+def _file_of(path: Path, day: int) -> Path:
     date = str(np.datetime64(day, "D")).replace("-", "")
-    named = re.search(_DATE, to.stem)
+    named = re.search(_DATE, path.stem)
     if named and named[0] != date:
         raise MagcatError(
-            f"{to}: its name makes it the file of {named[0]}, but there are rows on {date}; keep "
-            "start and stop to that day, or leave the date out to get a file for each day"
+            f"{path.name}: its name makes it the file of {named[0]}, but there are rows on {date}; "
+            "keep start and stop to that day, or leave the date out to get a file for each day"
         )
-    return to if named else to.with_name(f"{to.stem}_{date}_v01{to.suffix}")
+    return path if named else path.with_stem(f"{path.stem}_{date}_v01")
 
 
 def _days(batches: Iterable[Batch]) -> Iterator[tuple[int, Batch]]:

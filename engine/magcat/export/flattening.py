@@ -33,14 +33,18 @@ def column_names(schema: Schema, name: str) -> list[str]:
     variable = schema.variables[name]
     if variable.dims == ("component",) and "GSE" in variable.attrs.get("description", ""):
         return [f"{name}_{axis}" for axis in "xyz"]
-    labels = [
-        [f"{dim}{value:g}" for value in dimension_labels(schema, dim)] for dim in variable.dims
-    ]
+    labels = [_suffixes(schema, dim) for dim in variable.dims]
     return ["_".join([name, *place]) for place in product(*labels)]
 
 
 def dimension_labels(schema: Schema, dim: str) -> tuple[float, ...]:
     return schema.coords[dim].values if dim in schema.coords else tuple(range(schema.sizes[dim]))
+
+
+def _suffixes(schema: Schema, dim: str) -> list[str]:
+    """By value, but by position where two values look alike, and so would share a column."""
+    labels = [f"{dim}{value:g}" for value in dimension_labels(schema, dim)]
+    return labels if len({*labels}) == len(labels) else [f"{dim}{i}" for i in range(len(labels))]
 
 
 def _flat(schema: Schema, names: dict[str, list[str]], batch: Batch) -> pa.Table:

@@ -2,9 +2,12 @@
 
 import json
 import re
+import textwrap
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,13 +20,11 @@ from magcat.export.columns import identifiers
 from magcat.store import Batch, Coordinate
 from magcat.times import DAY
 
-MARK = "Exported by magcat"
-"""The first attribute's value, which lies within a file's first kilobyte."""
-
 Axes = dict[str, tuple[tuple[str, Coordinate], ...]]
 """For each array, the name and the values of its dimensions after time."""
 
 _FLOAT_FILL, _FLOAT_LIMIT = -1e31, 1e30
+_LONGEST_CATDESC, _LONGEST_FIELDNAM, _LONGEST_LABLAXIS = 120, 50, 20
 _INSTRUMENTS = {
     **dict.fromkeys(["region_catalog", "distributions", "moments"], "Particles (space)"),
     **dict.fromkeys(["images", "boundaries"], "Imaging and Remote Sensing (ITM/Earth)"),
@@ -34,21 +35,45 @@ _INSTRUMENTS = {
 }
 
 
+class _Variable(NamedTuple):
+    spec: dict[str, Any]
+    attrs: Attrs
+    data: bytes | np.ndarray
+
+
 def write_day(path: Path, records: Batch, axes: Axes, about: About) -> None:
     """`path` ends in .cdf, and its name holds the day as YYYYMMDD."""
     midnight = int(records["time"][0]) // DAY * DAY
-    dimensions = {name: axis for own in axes.values() for name, axis in own}
-    names = [name for name in records if name != "time"]
-    plain = identifiers([*dimensions, *names], ["Epoch"])
+    entries: dict[str, Attrs] = defaultdict(dict)
     with CDF(path) as file:
-        attrs = _global_attrs(path.stem, about, about.attrs(midnight, midnight + DAY))
+        attrs = _global_attrs(path.stem, about, about.attrs((midnight, midnight + DAY)))
         file.write_globalattrs({name: dict(enumerate(texts)) for name, texts in attrs if texts})
-        _write_epoch(file, records["time"], midnight, about.variables.get("time", {}))
-        for name, axis in dimensions.items():
-            _write(file, plain[name], np.array([axis.values], axis.dtype), axis.attrs, None)
-        for name in names:
-            depends = ["Epoch", *(plain[dim] for dim, _ in axes.get(name, ()))]
-            _write(file, plain[name], records[name], about.variables.get(name, {}), depends)
+        for spec, described, data in _variables(records, midnight, axes, about):
+            file.write_var(spec, None, data)
+            for name, value in described.items():
+                entries[name][spec["Variable"]] = value
+        # All at once: given with a variable, each makes cdflib read all the earlier ones again.
+        file.write_variableattrs(entries)
+
+
+def _variables(records: Batch, midnight: int, axes: Axes, about: About) -> Iterator[_Variable]:
+    dimensions = {name: axis for own in axes.values() for name, axis in own}
+    # ISTP wants text for each index of a variable that has several.
+    labels = {dim: f"{dim}_label" for own in axes.values() if own[1:] for dim, _ in own}
+    names = [name for name in records if name != "time"]
+    plain = identifiers([*dimensions, *labels.values(), *names], ["Epoch"])
+    yield _epoch(records["time"], midnight, about.variables.get("time", {}))
+    for dim, axis in dimensions.items():
+        yield _variable(plain[dim], np.array([axis.values], axis.dtype), axis.attrs, {})
+        if dim in labels:
+            texts = np.array([[f"{dim} {value:g}" for value in axis.values]], object)
+            yield _variable(plain[labels[dim]], texts, {}, {})
+    for name in names:
+        links, own = {"DEPEND_0": "Epoch"}, axes.get(name, ())
+        for place, (dim, _) in enumerate(own, 1):
+            links[f"DEPEND_{place}"] = plain[dim]
+            links |= {f"LABL_PTR_{place}": plain[labels[dim]]} if own[1:] else {}
+        yield _variable(plain[name], records[name], about.variables.get(name, {}), links)
 
 
 def _global_attrs(stem: str, about: About, attrs: Attrs) -> Iterator[tuple[str, list[str]]]:
@@ -57,7 +82,7 @@ def _global_attrs(stem: str, about: About, attrs: Attrs) -> Iterator[tuple[str, 
     craft = attrs.get("spacecraft") or "magcat"
     level = "SYNTHETIC>Synthetic data" if about.synthetic else "DERIVED>Derived with magcat"
     single = {
-        "Generated_by": MARK,
+        "Generated_by": "Exported by magcat",
         "Software_version": MAKER,
         "Project": "magcat>Catalogs of plasma regions and the auroral oval",
         "Source_name": f"{craft}>{craft}",
@@ -83,42 +108,40 @@ def _global_attrs(stem: str, about: About, attrs: Attrs) -> Iterator[tuple[str, 
     yield "Populations", [f"{number}: {each['region']}" for number, each in populations.items()]
 
 
-def _write_epoch(file: CDF, time: np.ndarray, midnight: int, attrs: Attrs) -> None:
-    date = np.datetime64(midnight // DAY, "D").item()
+def _epoch(time: np.ndarray, midnight: int, attrs: Attrs) -> _Variable:
     # A leap second can only end a day, so that one offset serves all of it.
-    begin = int(cdfepoch.compute_tt2000([date.year, date.month, date.day, 0, 0, 0, 0, 0, 0]))
-    kind = "CDF_TIME_TT2000"
-    first, last = (int(cdfepoch.compute_tt2000([year, 1, 1, *[0] * 6])) for year in (1900, 2100))
-    limits = {"FILLVAL": np.iinfo(np.int64).min, "VALIDMIN": first, "VALIDMAX": last}
-    described = _described("Epoch", attrs | {"units": "ns"}, "support_data")
-    described |= {name: [value, kind] for name, value in limits.items()}
+    date, kind = np.datetime64(midnight // DAY, "D").item(), "CDF_TIME_TT2000"
+    begin = _tt2000(date.year, date.month, date.day)
+    limits = np.iinfo(np.int64).min, _tt2000(1900, 1, 1), _tt2000(2100, 1, 1)
+    described = _described("Epoch", attrs | {"units": "ns"}, "support_data") | _typed(limits, kind)
     described |= {"FORMAT": "I20", "TIME_BASE": "J2000", "TIME_SCALE": "Terrestrial Time"}
     if (np.diff(time) > 0).all():
         described["MONOTON"] = "INCREASE"
-    file.write_var(_spec("Epoch", kind, ()), described, time - midnight + begin)
+    return _Variable(_spec("Epoch", kind, ()), described, time - midnight + begin)
 
 
-def _write(
-    file: CDF, name: str, values: np.ndarray, attrs: Attrs, depends: list[str] | None
-) -> None:
-    """Without `depends`, the values are one record that holds for all times."""
-    role = "metadata" if values.dtype == object else "data" if depends else "support_data"
-    described = _described(name, attrs, role)
-    described |= {f"DEPEND_{place}": other for place, other in enumerate(depends or [])}
+@cache
+def _tt2000(year: int, month: int, day: int) -> int:
+    return int(cdfepoch.compute_tt2000([year, month, day, *[0] * 6]))
+
+
+def _variable(name: str, values: np.ndarray, attrs: Attrs, links: dict[str, str]) -> _Variable:
+    """Without `links` to other variables, the values are one record that holds for all times."""
+    role = "metadata" if values.dtype == object else "data" if links else "support_data"
+    described = _described(name, attrs, role) | links
     if role == "data":
         described["DISPLAY_TYPE"] = "spectrogram" if values.ndim > 1 else "time_series"
     data: bytes | np.ndarray
     if values.dtype == object:
-        data, width = _characters(values)
-        spec = _spec(name, "CDF_CHAR", ()) | {"Num_Elements": width}
+        (data, width), kind = _characters(values.ravel()), "CDF_CHAR"
         described |= {"FILLVAL": " ", "FORMAT": f"A{width}"}
     else:
-        data, kind, limits = _numbers(values)
-        spec = _spec(name, kind, values.shape[1:]) | {"Rec_Vary": bool(depends)}
+        (data, kind, limits), width = _numbers(values), 1
         described |= limits
-    if depends and values.dtype.kind != "f":  # measured values hardly shrink
+    spec = _spec(name, kind, values.shape[1:]) | {"Num_Elements": width, "Rec_Vary": bool(links)}
+    if links and values.dtype.kind != "f":  # measured values hardly shrink
         spec |= {"Compress": 1, "Block_Factor": len(values)}
-    file.write_var(spec, described, data)
+    return _Variable(spec, described, data)
 
 
 def _spec(name: str, kind: str, shape: tuple[int, ...]) -> dict[str, Any]:
@@ -133,19 +156,21 @@ def _spec(name: str, kind: str, shape: tuple[int, ...]) -> dict[str, Any]:
 
 
 def _described(name: str, attrs: Attrs, role: str) -> Attrs:
-    units = attrs.get("units") or "1"
+    """Within ISTP's limits on length. What is cut from a description is in the notes."""
+    units, words = attrs.get("units") or "1", attrs.get("description") or name
+    notes = [words] * (len(words) > _LONGEST_CATDESC)
     described = {
-        "FIELDNAM": name,
-        "LABLAXIS": name,
-        "CATDESC": attrs.get("description") or name,
+        "FIELDNAM": name[:_LONGEST_FIELDNAM],
+        "LABLAXIS": name[:_LONGEST_LABLAXIS],
+        "CATDESC": textwrap.shorten(words, _LONGEST_CATDESC, placeholder="...") if notes else words,
         "VAR_TYPE": role,
         "UNITS": " " if units == "1" else units,
     }
     for key, title in (("flag_values", "Values"), ("flag_masks", "Bit masks")):
         if key in attrs:
             pairs = zip(attrs[key], attrs["flag_meanings"].split(), strict=False)
-            described["VAR_NOTES"] = f"{title}: " + ", ".join(f"{a} {b}" for a, b in pairs)
-    return described
+            notes.append(f"{title}: " + ", ".join(f"{a} {b}" for a, b in pairs))
+    return described | ({"VAR_NOTES": ". ".join(notes)} if notes else {})
 
 
 def _numbers(values: np.ndarray) -> tuple[np.ndarray, str, Attrs]:
@@ -164,8 +189,12 @@ def _numbers(values: np.ndarray) -> tuple[np.ndarray, str, Attrs]:
         values = values.astype(f"i{size}")
         kind, form = f"CDF_INT{size}", f"I{len(str(fill))}"
         limits = fill, max(own.min, fill + 1), min(own.max, -fill - 1)
-    typed = zip(("FILLVAL", "VALIDMIN", "VALIDMAX"), limits, strict=True)
-    return values, kind, {"FORMAT": form, **{name: [limit, kind] for name, limit in typed}}
+    return values, kind, {"FORMAT": form, **_typed(limits, kind)}
+
+
+def _typed(limits: tuple[float, ...], kind: str) -> Attrs:
+    names = "FILLVAL", "VALIDMIN", "VALIDMAX"
+    return {name: [limit, kind] for name, limit in zip(names, limits, strict=True)}
 
 
 def _characters(values: np.ndarray) -> tuple[bytes, int]:

@@ -6,11 +6,10 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from magcat.errors import MagcatError
 from magcat.export.about import about_store, shown_schema
 from magcat.export.flattening import column_attrs, flat_tables
-from magcat.export.writing import CDF, VOTABLE, Exported, check_name, export_arrays, export_pieces
-from magcat.files import Location, is_within
+from magcat.export.writing import CDF, VOTABLE, Exported, export_arrays, export_pieces, format_of
+from magcat.files import Location
 from magcat.runtime import step
 from magcat.runtime.progress import progress_bar
 from magcat.store import Batch, Snapshot, open_store
@@ -42,7 +41,7 @@ def export(
         The store or catalog.
     to
         A file ending in .parquet, .csv, .xml (VOTable) or .cdf. NAME.cdf gives a file for each
-        day, NAME_YYYYMMDD_v01.cdf. Only an earlier export is overwritten.
+        day, NAME_YYYYMMDD_v01.cdf. Only an earlier export is overwritten, if unchanged.
     intervals
         Write a region catalog's intervals rather than its records, as a VOTable always does. Each
         that reaches into the range is written whole.
@@ -53,20 +52,18 @@ def export(
     stop
         The time to stop before, UTC.
     """
-    kind = check_name(to)
     snapshot, times = open_store(store), time_range(start, stop)
-    if is_within(to.resolve(), snapshot.root):
-        raise MagcatError(f"{to}: lies inside the store; choose a path outside it")
+    kind = format_of(to, [snapshot])
     warn_of_old_names(snapshot)
     schema = shown_schema(snapshot)
     if schema.has_intervals and not unlabelled:
         pieces = interval_tables(snapshot.select(*times))
-        return export_pieces(pieces, to, about_store(snapshot, None, *times))
+        return export_pieces(pieces, to, about_store(snapshot, None, times))
     if unlabelled or intervals or (kind == VOTABLE and names_of(snapshot)):
         table = TIMELINE if unlabelled else INTERVALS
         pieces = _rows(table_path(snapshot, table), times)
-        return export_pieces(pieces, to, about_store(snapshot, table, *times))
-    about, records = about_store(snapshot, None, *times), _records(snapshot, times)
+        return export_pieces(pieces, to, about_store(snapshot, table, times))
+    about, records = about_store(snapshot, None, times), _records(snapshot, times)
     if kind == CDF:
         return export_arrays(records, schema, to, about)
     if kind == VOTABLE:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from itertools import chain
+from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
@@ -12,9 +13,6 @@ import pyarrow.compute as pc
 
 from magcat.export.about import MAKER, About, Attrs
 from magcat.export.columns import as_text, identifiers, is_number, time_columns
-from magcat.files import Location, publishing
-
-OPENING = b'<?xml version="1.0" encoding="UTF-8"?>\n<!-- Exported by magcat -->\n'
 
 _CLOSING = b"</TABLEDATA></DATA>\n</TABLE>\n</RESOURCE>\n</VOTABLE>\n"
 _TEXT = 'datatype="char" arraysize="*"'
@@ -27,15 +25,15 @@ _UNITS = {"Re": "6371.2km", "degree": "deg", "degrees": "deg", "hours": "h"}
 _CELLS_AT_ONCE = 2**19
 
 
-def write_votable(path: Location, pieces: Iterable[pa.Table], about: About) -> int:
+def write_votable(path: Path, pieces: Iterable[pa.Table], about: About) -> int:
     """Stream at least one piece to a file. Gives the rows."""
     pieces = iter(pieces)
     first = next(pieces)
     times = time_columns(first)
     others = [name for name in first.column_names if name not in times]
     rows, step = 0, max(_CELLS_AT_ONCE // first.num_columns, 1)
-    with publishing(path) as draft, draft.open("wb") as file:
-        file.write(OPENING + _header(path.stem, first.select(others).schema, about))
+    with path.open("wb") as file:
+        file.write(_header(path.stem, first.select(others).schema, about))
         for piece in chain([first], pieces):
             for begin in range(0, len(piece), step):
                 file.write(_rows(piece.slice(begin, step), [*times, *others]))
@@ -60,6 +58,7 @@ def _header(name: str, others: pa.Schema, about: About) -> bytes:
     }
     plain = identifiers(others.names, _RESERVED)
     lines = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
         '<VOTABLE version="1.3" xmlns="http://www.ivoa.net/xml/VOTable/v1.3">',
         f"<DESCRIPTION>{escape(described)}</DESCRIPTION>",
         *(f'<INFO name="{key}" value={quoteattr(text)}/>' for key, text in infos.items()),

@@ -1,24 +1,26 @@
-"""Rows into a file of the format that its name gives. Only an earlier export is overwritten."""
+"""Rows into a file of the format that its name gives."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from magcat.errors import MagcatError, suggest
-from magcat.export import cdf, votable
+from magcat.export import cdf
 from magcat.export.about import About
 from magcat.export.columns import time_columns
-from magcat.files import Location, publish_bytes
-from magcat.store import Batch, Schema
-from magcat.store.tabular import csv_header, write_csv, write_parquet
+from magcat.export.votable import write_votable
+from magcat.files import Location, is_within, scratch_folder
+from magcat.runtime.ledger import Ledger
+from magcat.store import Batch, Schema, Snapshot
+from magcat.store.tabular import write_csv, write_parquet
 
 PARQUET, CSV, VOTABLE, CDF = "Parquet", "CSV", "VOTable", "CDF"
 _FORMATS = {".parquet": PARQUET, ".csv": CSV, ".xml": VOTABLE, ".vot": VOTABLE, ".cdf": CDF}
-_NOTES_OPENING = b'{\n  "csv_header": '
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,8 @@ class Exported:
         return f"{self.files[0]} to {self.files[-1].name}: {held} in {len(self.files):,} files"
 
 
-def check_name(to: Location) -> str:
-    """Gives the format."""
+def format_of(to: Location, stores: Iterable[Snapshot] = ()) -> str:
+    """Refuses a path that cannot take an export of these stores."""
     ending = to.suffix.lower()
     if ending not in _FORMATS:
         nearest = suggest(ending, _FORMATS)
@@ -57,84 +59,50 @@ def check_name(to: Location) -> str:
         raise MagcatError(f"{to}: the name must end in .parquet, .csv, .xml or .cdf{hint}")
     if _FORMATS[ending] == CDF and not to.name.isascii():
         raise MagcatError(f"{to}: the name of an ISTP file must be ASCII")
+    if any(is_within(to.resolve(), store.root) for store in stores):
+        raise MagcatError(f"{to}: lies inside the store; choose a path outside it")
     return _FORMATS[ending]
 
 
 def export_table(table: pa.Table, to: Location, about: About) -> Exported:
     """Write a table that has the times `start` and `stop`, or `time`, and numbers and text."""
-    if check_name(to) == CDF:
+    if format_of(to) == CDF:
         table = table.sort_by(time_columns(table)[0])
     return export_pieces([table], to, about)
 
 
 def export_pieces(pieces: Iterable[pa.Table], to: Location, about: About) -> Exported:
     """Stream at least one piece of a table, in time order."""
-    kind, pieces = check_name(to), iter(pieces)
-    first = next(pieces)
-    pieces, files = chain([first], pieces), [to]
-    if kind == CDF:
-        _check_days(to)
-        return Exported(to, about.title, *cdf.write_rows(to, pieces, about))
-    if kind == VOTABLE:
-        _refuse_unless(not to.exists() or _begins_with(to, votable.OPENING), to)
-        rows = votable.write_votable(to, pieces, about)
-    elif kind == PARQUET:
-        _refuse_unless(not to.exists() or _is_parquet_export(to), to)
-        rows = write_parquet(to, pieces, about.attrs())
-    else:
-        # Comments would break every reader that is not told of them, so a second file has these.
-        files.append(notes := to.with_name(f"{to.name}.json"))
-        header = csv_header(first, about.synthetic)
-        headers = [header, *_noted_header(notes)]
-        _refuse_unless(not to.exists() or any(_begins_with(to, each) for each in headers), to)
-        rows = write_csv(to, pieces, about.synthetic)
-        noted = {"csv_header": header.decode()} | about.attrs()
-        publish_bytes(notes, json.dumps(noted, indent=2).encode() + b"\n")
-    return Exported(to, about.title, rows, files)
+    writers = {PARQUET: _parquet, CSV: _csv, VOTABLE: write_votable, CDF: cdf.write_rows}
+    return _export(partial(writers[format_of(to)], pieces=pieces, about=about), to, about)
 
 
 def export_arrays(batches: Iterable[Batch], schema: Schema, to: Location, about: About) -> Exported:
     """Stream a store's records to CDF, the one format in which they need not be flat."""
-    _check_days(to)
-    return Exported(to, about.title, *cdf.write_records(to, batches, schema, about))
+    return _export(lambda path: cdf.write_records(path, batches, schema, about), to, about)
 
 
-def _refuse_unless(is_free: bool, path: Location) -> None:
-    if not is_free:
-        raise MagcatError(f"{path}: holds something else; delete it, or choose another path")
+def _export(write: Callable[[Path], int], to: Location, about: About) -> Exported:
+    """All is written before any is published, so that a failure leaves the earlier export."""
+    ledger, kind, scratch = Ledger.of(to), format_of(to), scratch_folder(to)
+    earlier = cdf.held_files(to) if kind == CDF else [to]
+    ledger.require(earlier)
+    scratch.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".magcat-", dir=scratch) as folder:
+        rows = write(Path(folder, to.name))
+        drafts = sorted(Path(folder).iterdir())
+        files = [to.with_name(draft.name) for draft in drafts]
+        removed = sorted({*earlier} - {*files}, key=str)
+        cdf.refuse_other_days(removed, about.times)
+        ledger.publish(drafts, never_mixed=kind == CDF)
+    return Exported(to, about.title, rows, files, removed)
 
 
-def _check_days(to: Location) -> None:
-    for file in cdf.held_files(to):
-        _refuse_unless(file.is_file() and cdf.is_export(file), file)
+def _parquet(path: Path, pieces: Iterable[pa.Table], about: About) -> int:
+    return write_parquet(path, pieces, about.attrs())
 
 
-def _begins_with(path: Location, opening: bytes) -> bool:
-    """An empty file counts, since it has nothing to lose."""
-    if not path.is_file():
-        return False
-    if not path.stat().st_size:
-        return True
-    with path.open("rb") as file:
-        return file.read(len(opening)) == opening
-
-
-def _is_parquet_export(path: Location) -> bool:
-    if not _begins_with(path, b"PAR1"):
-        return False
-    try:
-        with path.open("rb") as file:
-            return b'"magcat"' in (pq.read_schema(file).metadata or {}).get(b"PANDAS_ATTRS", b"")
-    except pa.ArrowInvalid:
-        return not path.stat().st_size
-
-
-def _noted_header(notes: Location) -> list[bytes]:
-    """That of the earlier CSV export, if there was one. Its columns may have been others."""
-    if not notes.exists():
-        return []
-    _refuse_unless(_begins_with(notes, _NOTES_OPENING), notes)
-    try:
-        return [json.loads(notes.read_bytes())["csv_header"].encode()]
-    except ValueError:
-        return []
+def _csv(path: Path, pieces: Iterable[pa.Table], about: About) -> int:
+    # Comments would break every reader that is not told of them, so a second file has these.
+    path.with_name(f"{path.name}.json").write_text(json.dumps(about.attrs(), indent=2) + "\n")
+    return write_csv(path, pieces, about.synthetic)
