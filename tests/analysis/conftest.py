@@ -131,7 +131,7 @@ def world(tmp_path_factory):
     """Tests only read its stores. Its functions make others."""
     folder = tmp_path_factory.mktemp("analysis")
     made = SimpleNamespace(scripted=scripted, classify=classify, write_omni=write_omni)
-    made.catalog = classify(folder / "c1", scripted(0, 7))
+    made.catalog = classify(folder / "c1", scripted(0, 7), span=30 * MINUTE)  # joined: 4 hours
     made.omni, made.oval = write_omni(folder / "omni"), write_oval(folder / "oval")
     made.joined, made.exported = folder / "joined", exported
     magcat.join(

@@ -10,6 +10,7 @@ import pytest
 
 import magcat
 from magcat import DamagedError, MagcatError
+from magcat.analysis.filters import parse_bounds
 from magcat.store import open_store
 from magcat.times import DAY, HOUR, to_ns
 from support import magcat_command
@@ -97,6 +98,30 @@ def test_duration_and_time_apply_to_whole_intervals_across_partitions(world):
     assert_same(found[1:-1], inside[1:-1])
     assert pd.Timedelta(0) <= found.start.iloc[0] - start < HALF * 1.1
     assert pd.Timedelta(0) <= stop - found.stop.iloc[-1] < HALF * 1.1
+
+
+@pytest.mark.parametrize(
+    ("typed", "value"),
+    [
+        *((f"kp={text}", 7 / 3) for text in ("2+", "2.3", "2.33")),
+        *((f"Kp = {text}", 8 / 3) for text in ("3-", "3\u2212", "2.7", "2.67")),
+        *(("kp=3o", 3), ("kp=2.5", 2.5), ("ae=2.3", 2.3), (" AL= \u20131e2", -100)),
+    ],
+)
+def test_a_limit_is_read_as_people_write_it(typed, value):
+    for sign in (">=", "<="):
+        assert parse_bounds(sign, [typed])[0].holds(np.float32([value])).all()
+
+
+def test_a_number_from_numpy_and_a_name_with_another_space_are_taken(world):
+    found = magcat.query(world.joined, population=np.int16(2), region="Plasma\u00a0\uff53heet")
+    assert set(found.intervals.population) == {2}
+
+
+def test_two_catalogs_of_one_spacecraft_are_told(world):
+    both = [world.catalog, world.joined]
+    assert magcat.query(both).warnings[0].startswith("2 of the catalogs are of C1")
+    assert magcat.query(both, at_least=1).warnings == []
 
 
 def test_records_with_no_value_are_counted(world):
@@ -215,7 +240,7 @@ def test_it_needs_only_the_partitions_and_columns_that_it_asks_about(world, tmp_
     hours = (records["time"] - to_ns("2003-08-01")) // HOUR
     records["population"][hours // 2 == 2] = 1
     joined = tmp_path / "joined"
-    magcat.join(world.classify(tmp_path, records), omni=world.omni, to=joined)
+    magcat.join(world.classify(tmp_path, records, span=HOUR // 4), omni=world.omni, to=joined)
     options = COLD | {"start": "2003-08-01 02:00", "stop": "2003-08-01 08:00"}
     expected = magcat.query(joined, **options).intervals
 
@@ -277,6 +302,12 @@ def test_a_mistake_gets_one_line_with_the_nearest_choice(world, options, message
     assert "\n" not in str(refusal.value)
 
 
+def test_json_keeps_the_digits_of_a_small_number(world):
+    answer = magcat.query(world.joined, **COLD)
+    answer.intervals["imf_bz"] = np.float32(1.2345678e-9)
+    assert answer.model_dump(mode="json")["intervals"][0]["imf_bz"] == 1.2345678e-9
+
+
 def test_the_wrong_stores_are_refused(world):
     refusals = {
         "`magcat join` adds": world.catalog,
@@ -304,6 +335,7 @@ def test_the_command_prints_and_writes_what_python_gives(world, tmp_path):
 
     assert_same(written, answer.intervals, ["start", "stop", "region", "imf_bz"])
     assert pd.to_datetime(printed.stop).tolist() == answer.intervals.stop.tolist()
+    np.testing.assert_array_equal(np.float32(printed.imf_bz), answer.intervals.imf_bz)
     assert written.attrs["credit"].startswith("The PEACE team; OMNI; Model-labelled")
     assert written.attrs["synthetic"]
     assert written.attrs["query"]["above"] == ["imf_bz=0"]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, InstanceOf, PrivateAttr, field_serializer
 
@@ -61,7 +62,11 @@ class Answer(BaseModel):
 
     @field_serializer("intervals")
     def _as_rows(self, frame: pd.DataFrame) -> Any:
-        return json.loads(frame.to_json(orient="records", date_format="iso", date_unit="ns"))
+        rows = json.loads(frame.to_json(orient="records", date_format="iso", date_unit="ns"))
+        for name in frame.select_dtypes("floating"):  # pandas has kept only ten decimals
+            for row, value in zip(rows, frame[name].to_numpy(), strict=True):
+                row[name] = float(str(value)) if np.isfinite(value) else None
+        return rows
 
     @field_serializer("written")
     def _as_files(self, written: Exported | None) -> list[str]:

@@ -26,6 +26,8 @@ _POINTS = {
 # Sums of whole steps are exact, and so the same wherever the series was cut.
 _STEP = 2.0**-24
 
+_Arrays = tuple[np.ndarray, ...]
+
 
 def omni_names(omni: Schema) -> dict[str, str]:
     """The joined name of each variable that can be averaged."""
@@ -71,18 +73,19 @@ class Wind:
     def __init__(self, samples: Batch, names: Mapping[str, str], averaging: Averaging) -> None:
         self._averaging = averaging
         self._starts = samples["time"] - averaging.cadence // 2
-        self._values = {joined: samples[name] for name, joined in names.items()}
+        self._values = {joined: _padded(samples[name]) for name, joined in names.items()}
+        self._sums = {name: _sums(x) for name, x in self._values.items() if averaging.window}
 
     def at(self, times: np.ndarray) -> Batch:
         cadence, window = self._averaging.cadence, self._averaging.window
         end = times - self._averaging.lag
         if window:
             ends = self._place(end - window), self._place(end)
-            found = {name: self._mean(values, *ends) for name, values in self._values.items()}
+            found = {name: self._mean(sums, *ends) for name, sums in self._sums.items()}
         else:
             rows = np.searchsorted(self._starts, end, "right") - 1
             rows[end >= np.append(self._starts, 0)[rows] + cadence] = -1
-            found = {name: _padded(values)[rows] for name, values in self._values.items()}
+            found = {name: values[rows] for name, values in self._values.items()}
         if {"imf_by", "imf_bz"} <= found.keys():
             found[_CLOCK_ANGLE] = _clock_angle(found["imf_by"], found["imf_bz"])
         return found
@@ -93,15 +96,9 @@ class Wind:
         begun = np.append(self._starts, times.max(initial=0))[rows]
         return rows, np.maximum(times - begun, 0)
 
-    def _mean(
-        self, values: np.ndarray, first: tuple[np.ndarray, ...], last: tuple[np.ndarray, ...]
-    ) -> np.ndarray:
+    def _mean(self, sums: _Arrays, first: _Arrays, last: _Arrays) -> np.ndarray:
         cadence, (low, before), (high, within) = self._averaging.cadence, first, last
-        values = _padded(values).astype(float)
-        known = np.isfinite(values)
-        steps = np.rint(np.where(known, values, 0) / _STEP).astype(np.int64)
-        # A running total may wrap around, but the difference of two is still right.
-        totals, counts = np.cumsum(steps) - steps, np.cumsum(known) - known
+        known, steps, counts, totals = sums
         covered = (
             (counts[high] - counts[low]) * cadence + within * known[high] - before * known[low]
         )
@@ -125,6 +122,14 @@ class Oval:
     def at(self, times: np.ndarray) -> Batch:
         rows = nearest(self._time, times, self._tolerance + 1)
         return {name: values[rows] for name, values in self._values.items()}
+
+
+def _sums(values: np.ndarray) -> _Arrays:
+    """Whether each sample is known, its value in steps, and the totals of both before it."""
+    known = np.isfinite(values)
+    steps = np.rint(np.where(known, values, 0).astype(float) / _STEP).astype(np.int64)
+    # A running total may wrap around, but the difference of two is still right.
+    return known, steps, np.cumsum(known) - known, np.cumsum(steps) - steps
 
 
 def _clock_angle(by: np.ndarray, bz: np.ndarray) -> np.ndarray:

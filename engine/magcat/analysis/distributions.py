@@ -34,11 +34,11 @@ def pull(
     data, classified = _open_data(catalog, moved), _classified(catalog)
     stored = {each.span: each for each in data.partitions}
     times, labels, spectra = [np.empty(0, np.int64)], [], []
-    for own, time in _records(catalog, starts, stops):
-        span = own.partition.span
+    for own, time in _records(catalog, starts, stops, data.schema.span):
+        span = data.schema.span_of(time[0])
         held = _times(data, stored[span]) if span in stored else np.array([0])
         rows = np.searchsorted(held, time).clip(max=len(held) - 1)
-        made_from = _made_from(own.partition, classified)
+        made_from = _made_from(own.partition, classified.get(span))
         if (held[rows] != time).any() or (made_from and stored[span].digest not in made_from):
             raise MagcatError(
                 f"{data.root}: its records near {iso(time[0])} are not those that {catalog.root} "
@@ -78,29 +78,34 @@ def _open_data(catalog: Snapshot, moved: Location | None) -> Snapshot:
     return data
 
 
-def _classified(catalog: Snapshot) -> dict[str, Partition]:
-    """The partitions that a joined catalog copied, by digest, as far as they are still there."""
+def _classified(catalog: Snapshot) -> dict[int, Partition]:
+    """By span, the partitions of the catalog that this one was joined from, if it is there."""
     source = catalog.provenance["inputs"].get("catalog")
     found = reopened(source) if source else None
-    return {each.digest: each for each in found.partitions} if found else {}
+    return {each.span: each for each in found.partitions} if found else {}
 
 
-def _made_from(partition: Partition, classified: dict[str, Partition]) -> list[str]:
+def _made_from(partition: Partition, classified: Partition | None) -> tuple[str, ...]:
     """The digests of the distributions that were classified, where they are known."""
-    copied = [classified[x] for x in partition.made_from.get("catalog", ()) if x in classified]
-    return [digest for each in [partition, *copied] for digest in each.made_from.get("data", ())]
+    if classified and classified.digest in partition.made_from["catalog"]:
+        partition = classified
+    return partition.made_from.get("data", ())
 
 
 def _records(
-    catalog: Snapshot, starts: np.ndarray, stops: np.ndarray
+    catalog: Snapshot, starts: np.ndarray, stops: np.ndarray, span: int
 ) -> Iterator[tuple[_Rows, np.ndarray]]:
+    """The rows in the intervals, and their times, in pieces that each lie in one `span`."""
+
     def inside(first: np.ndarray | int, last: np.ndarray | int) -> np.ndarray:
         return np.searchsorted(starts, last, "right") > np.searchsorted(stops, first, "right")
 
     for partition in catalog.partitions:
         if inside(partition.first, partition.last):
             time = _times(catalog, partition)
-            if len(rows := np.flatnonzero(inside(time, time))):
+            found = np.flatnonzero(inside(time, time))
+            firsts = np.unique(time[found] // span, return_index=True)[1]
+            for rows in np.split(found, firsts)[1:]:
                 yield _Rows(partition, rows), time[rows]
 
 

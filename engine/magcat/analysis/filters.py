@@ -5,10 +5,12 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
 from magcat.errors import MagcatError, suggest
+from magcat.export.flattening import column_names
 from magcat.store import Schema, Snapshot
 from magcat.store.naming import Names, Population
 
@@ -19,7 +21,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
 }
 _LABELS = ("population", "nearest_population", "status")
-_VECTORS = ("position", "b")
+_DASHES = "[\u2212\u2013]"  # a minus, as papers and word processors set it
 # In a joined catalog, these could be the spacecraft's own field or the solar wind's.
 _TWO_FIELDS = {f"b{axis}": (f"b_{axis}", f"imf_b{axis}") for axis in "xyz"}
 
@@ -54,15 +56,24 @@ class Filters:
 def parse_bounds(sign: str, texts: Iterable[str]) -> list[Bound]:
     bounds = []
     for text in texts:
-        name, _, number = text.partition("=")
+        name, _, number = (part.strip() for part in text.lower().partition("="))
         try:
-            value = float(number.replace("−", "-"))
+            value = (_kp if name == "kp" else float)(re.sub(_DASHES, "-", number))
         except ValueError:
             value = np.nan
-        if not (np.isfinite(value) and name.strip()):
+        if not (np.isfinite(value) and name):
             raise MagcatError(f"{text!r} is not a limit; write a column and a number, like ae=300")
-        bounds.append(Bound(name.strip().lower(), sign, value))
+        bounds.append(Bound(name, sign, value))
     return bounds
+
+
+def _kp(text: str) -> float:
+    """Kp goes in thirds, so that 2+, 2.3 and 2.33 all mean 7/3."""
+    if parts := re.fullmatch(r"(\d)([-o+])", text):
+        return int(parts[1]) + ("-o+".index(parts[2]) - 1) / 3
+    value = float(text)
+    third = float(np.rint(3 * value)) / 3
+    return third if abs(third - value) < 0.04 else value
 
 
 def check_possible(bounds: Sequence[Bound]) -> None:
@@ -79,8 +90,9 @@ def columns_of(schema: Schema) -> dict[str, Column]:
     for name in schema.visible:
         variable = schema.variables[name]
         attrs = {key: variable.attrs.get(key, "") for key in ("units", "description")}
-        if name in _VECTORS:
-            columns |= {f"{name}_{axis}": Column(name, i, attrs) for i, axis in enumerate("xyz")}
+        if variable.dims == ("component",):
+            parts = enumerate(column_names(schema, name))
+            columns |= {part: Column(name, place, attrs) for place, part in parts}
         elif not variable.dims and name not in _LABELS:
             columns[name] = Column(name, None, attrs)
     return columns
@@ -164,8 +176,8 @@ def _is_described(population: Population, text: str) -> bool:
 
 
 def _words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
+    return " ".join(re.findall(r"\w+", _folded(text)))
 
 
 def _folded(name: str) -> str:
-    return " ".join(name.replace("_", " ").casefold().split())
+    return " ".join(normalize("NFKC", name).replace("_", " ").casefold().split())

@@ -25,6 +25,7 @@ from magcat.store import Batch, Selection, Snapshot, Variable, open_store
 from magcat.store.naming import TIMELINE
 from magcat.store.origins import same_names
 from magcat.store.state import Holdings, State
+from magcat.store.store import Store
 from magcat.store.tables import table_path
 from magcat.times import (
     DAY,
@@ -41,6 +42,7 @@ from magcat.times import (
 )
 
 _ALGORITHM = 1
+_MOST_SPANS, _LONG_SPAN = 8, 32 * DAY
 _FARTHEST_OVAL = 30 * MINUTE  # the oval's model works from hourly means
 
 
@@ -114,7 +116,7 @@ def join(
     attrs = source.schema.attrs | {"credit": credit, "joined": list(added)}
     schema = source.schema.model_copy(
         update={"product": "joined regions", "variables": source.schema.variables | added}
-        | {"attrs": attrs}
+        | {"attrs": attrs, "span": _span(source.schema.span, to)}
     )
     # A change of model, in the catalog or the oval, begins a new generation here too.
     generations = {
@@ -163,6 +165,16 @@ def _open_classified(catalog: Location, to: Location) -> Snapshot:
         raise MagcatError(f"{to}: is the catalog itself; the joined one needs a path of its own")
     table_path(source, TIMELINE)  # refuses while a run is unfinished
     return source
+
+
+def _span(theirs: int, to: Location) -> int:
+    """Several of the source's, since a partition of many columns is dear whatever its rows.
+
+    A catalog that exists keeps its own, so that its partitions stay up to date.
+    """
+    if (store := Store.existing(to)) and (held := store.state.current or store.state.pending):
+        return held.generation.layout.span
+    return theirs * min(max(_LONG_SPAN // theirs, 1), _MOST_SPANS)
 
 
 def _oval_tolerance(oval: Snapshot) -> int:

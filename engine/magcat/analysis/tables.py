@@ -11,7 +11,7 @@ from magcat.analysis import spans
 from magcat.analysis.scanning import Scan
 from magcat.regions.runs import Runs
 from magcat.store.entries import Partition
-from magcat.times import SECOND, Range, meet, union
+from magcat.times import LATEST, SECOND, Range, union
 
 _TIME = pa.timestamp("ns", "UTC")
 
@@ -120,13 +120,14 @@ def _shared_partitions(scans: Sequence[Scan], least: int) -> list[list[Partition
         for scan, own in zip(scans, candidates, strict=True)
     ]
     streams = [[{"start": starts, "stop": stops}] for starts, stops in reaches]
-    shared = [
-        times
-        for found in spans.whole(spans.coinciding(streams, least))
-        for times in zip(found["start"].tolist(), found["stop"].tolist(), strict=True)
-    ]
+    shared = list(spans.whole(spans.coinciding(streams, least)))
+    starts, stops = (np.hstack([*(x[end] for x in shared), LATEST]) for end in ("start", "stop"))
+
+    def is_shared(reach: Range) -> bool:
+        return bool(starts[np.searchsorted(stops, reach[0], "right")] < reach[1])
+
     return [
-        [each for each in own if any(meet(scan.reach(each), times) for times in shared)]
+        [each for each in own if is_shared(scan.reach(each))]
         for scan, own in zip(scans, candidates, strict=True)
     ]
 
