@@ -2,8 +2,8 @@
 
     python benchmarks/regions_speed.py [--only clustering|training|millions]
 
-Each side runs in a process of its own on one core, and its processor time counts. Each part takes
-about three minutes, and up to 8 GB of memory.
+Each side runs in a process of its own on one core, and its processor time counts. It takes about
+four minutes and up to 8 GB of memory. `millions` has no baseline, and runs only if it is named.
 """
 
 import argparse
@@ -11,7 +11,6 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -45,18 +44,13 @@ np.savez(out / "result.npz", modes=modes, labels=labels, seconds=time.process_ti
 """
 
 
-def run(command: Sequence[object], out: Path) -> harness.Timing:
-    """With the seconds of processor time, its children's included."""
-    timing = harness.timed(command, out)
-    return replace(timing, seconds=timing.processor_seconds)
-
-
 def verdict(plain: float, ours: float) -> str:
     return f"{plain / ours:.0f}× ({'meets' if plain / ours >= TARGET else 'MISSES'} {TARGET}×)"
 
 
 def words(cost: harness.Timing) -> str:
-    return f"{cost.seconds:.1f} s with start-up, largest process {cost.peak_bytes / 1e6:,.0f} MB"
+    seconds, megabytes = cost.processor_seconds, cost.peak_bytes / 1e6
+    return f"{seconds:.1f} s with start-up, largest process {megabytes:,.0f} MB"
 
 
 def clouds(folder: Path, records: int) -> Path:
@@ -72,19 +66,22 @@ def clouds(folder: Path, records: int) -> Path:
 def clustering(folder: Path, options: argparse.Namespace) -> None:
     def side(name: str, command: Sequence[object], records: int) -> tuple[dict, str]:
         out = folder / f"{name}-{records}"
-        cost = run([*command, clouds(folder, records), out], out)
+        cost = harness.timed([*command, clouds(folder, records), out], out)
         result = dict(np.load(out / RESULT))
         return result, f"{result['seconds']:.2f} s; {words(cost)}"
 
     command = [sys.executable, "-c", _OUR_CLUSTERING]
-    plain, plain_words = side("plain", harness.script("cluster.py"), options.points)
+    plain, plain_words = side(
+        "plain", harness.script("cluster.py", options.seed_step), options.points
+    )
     ours, our_words = side("magcat", command, options.points)
     np.testing.assert_allclose(ours["modes"], plain["modes"], atol=1e-2)
     assert adjusted_rand_score(ours["labels"], plain["labels"]) == 1
     print(
         f"Mean shift and Ward, {options.points:,} points in the same {len(ours['modes'])} "
         f"clusters: {verdict(plain['seconds'], ours['seconds'])}\n"
-        f"  plain:  {plain_words}\n  magcat: {our_words}"
+        f"  plain, from one seed in {options.seed_step}, not scaled up: {plain_words}\n"
+        f"  magcat, from every seed: {our_words}"
     )
     for records in (50_000, 100_000, 200_000):
         print(f"  magcat on {records:,}: {side('magcat', command, records)[1]}", flush=True)
@@ -104,7 +101,9 @@ def ingest(folder: Path, orbits: Iterable[Orbit], names: Sequence[str]) -> None:
 
 def train(folder: Path, *arguments: object) -> tuple[harness.Timing, ModelFile]:
     model = folder / "magcat" / "model"
-    cost = run(harness.magcat("regions", "train", *arguments, "--to", model), model.parent)
+    cost = harness.timed(
+        harness.magcat("regions", "train", *arguments, "--to", model), model.parent
+    )
     return cost, load_model(model)
 
 
@@ -125,18 +124,19 @@ def training(folder: Path, options: argparse.Namespace) -> None:
     flux, points, out = folder / "flux.npy", folder / "points.npy", folder / "plain"
     np.save(flux, 10 ** sample.records["log_flux"])
     np.save(points, model.arrays["tree_points"])
-    cost, result = run(harness.script("train.py", flux, points, out), out), np.load(out / RESULT)
+    cost = harness.timed(harness.script("train.py", flux, points, out), out)
+    result = np.load(out / RESULT)
     # Their random numbers differ, but after as many epochs they must have learnt as much.
     ours = model.scores["loss"]["validation"][len(result["losses"]) - 1]
     np.testing.assert_allclose(result["losses"][-1], ours, rtol=0.1)
-    rest = cost.seconds - result["timed"].sum()
+    rest = cost.processor_seconds - result["timed"].sum()
     plain = rest + result["scaled"].sum()
     print(
         f"  plain: {plain:.0f} s, of which the network takes {result['scaled'][0]:.0f} s (scaled "
         f"from 25 epochs), the mean shift {result['scaled'][1]:.0f} s (scaled from every 50th "
         f"seed) and the rest {rest:.0f} s\n"
-        f"  the default is {verdict(plain, default.seconds)}, "
-        f"the paper's preset {plain / paper.seconds:.1f}×"
+        f"  the default is {verdict(plain, default.processor_seconds)}, "
+        f"the paper's preset {plain / paper.processor_seconds:.1f}×"
     )
 
 
@@ -162,18 +162,20 @@ def millions(folder: Path, options: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--only", default="")
+    parts = {part.__name__: part for part in (clustering, training, millions)}
+    parser.add_argument("--only", nargs="+", choices=parts, default=["clustering", "training"])
+    parser.add_argument(
+        "--seed-step", type=int, default=10, help="1 is scikit-learn's default, and takes minutes"
+    )
     parser.add_argument("--points", type=int, default=25_000, help="for both sides' clustering")
     parser.add_argument("--samples", type=int, default=2_000_000, help="for `millions`")
     parser.add_argument(
         "--scratch", type=Path, default=Path(tempfile.gettempdir()) / "magcat-benchmarks"
     )
     options = parser.parse_args()
-    for benchmark in (clustering, training, millions):
-        if options.only in benchmark.__name__:
-            folder = options.scratch / benchmark.__name__
-            folder.mkdir(parents=True, exist_ok=True)
-            benchmark(folder, options)
+    for name in options.only:
+        (options.scratch / name).mkdir(parents=True, exist_ok=True)
+        parts[name](options.scratch / name, options)
 
 
 if __name__ == "__main__":
