@@ -1,3 +1,4 @@
+import os
 import re
 import time
 from pathlib import Path
@@ -156,6 +157,30 @@ def test_a_year_that_may_still_grow_is_asked_for_again_after_a_day(archive):
     aged = [note.model_copy(update={"time": note.time - 90_000}) for note in notes]
     file.write_text("\n".join(note.model_dump_json() for note in aged) + '\n{"about": "torn')
     assert downloaded() == [f"omni2_{year}.dat"]
+
+
+@pytest.mark.parametrize("is_ingested", [False, True])
+def test_a_users_file_from_before_the_year_ended_is_completed_and_kept(archive, is_ingested):
+    (path,) = write_omni2(Path("downloads"), simulate_wind("2003-01-01", "2003-01-02"))
+    os.utime(path, ns=(to_ns("2003-01-03"),) * 2)
+    own = path.read_bytes()
+    if is_ingested:
+        magcat.ingest([path], to="omni")
+    serve_omni(archive, "2003-01-01", "2003-01-05")
+    for _ in range(2):
+        magcat.fetch("omni-hourly", start="2003", stop="2004", into="omni")
+
+    assert (magcat.open("omni").sizes["time"], len(archive.asked(".dat"))) == (96, 1)
+    assert [kept.read_bytes() for kept in path.parent.glob("*.replaced")] == [own]
+
+
+def test_refresh_sets_aside_an_edited_download_and_no_other(archive):
+    serve_omni(archive, "2003-12-31", "2004-01-02")
+    magcat.fetch("omni-hourly", start="2003", stop="2005")
+    Path("downloads/omni2_2003.dat").write_text("edited")
+    serve_omni(archive, "2003-12-30", "2004-01-03")
+    magcat.fetch("omni-hourly", start="2003", stop="2005", refresh=True)
+    assert [kept.read_text() for kept in Path("downloads").glob("*.replaced")] == ["edited"]
 
 
 def test_a_store_knows_a_renamed_file_by_its_records(archive):

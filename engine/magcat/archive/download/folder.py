@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from filecmp import cmp
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -58,6 +59,8 @@ class Folder:
         """A checked download gets its name in one step. One in place of a user's file is theirs."""
         path = self.path / draft.name
         is_ours = not path.exists() or self._is_droppable(path)
+        if path.exists() and not (self._is_unchanged(path) or cmp(path, draft, shallow=False)):
+            path.rename(path.with_name(f"{path.name}.{time.time_ns()}.replaced"))
         sync(draft)
         signature = _signature(draft)
         # Noted first: a note without its file matches nothing, and so does no harm.
@@ -78,10 +81,12 @@ class Folder:
         self.notes[about] = note
 
     def _is_droppable(self, path: Path) -> bool:
-        note = self.notes.get(path.name)
-        if not (note and self._store and path.parent == self.path and path.is_file()):
-            return False
-        return (note.bound_for, note.signature) == (self._store, _signature(path))
+        return self._is_unchanged(path) and self.notes[path.name].bound_for == self._store != ""
+
+    def _is_unchanged(self, path: Path) -> bool:
+        """Since fetch downloaded it."""
+        note = self.notes.get(path.name) if path.parent == self.path and path.is_file() else None
+        return note is not None and note.signature == _signature(path)
 
 
 def _signature(path: Path) -> tuple[int, ...]:

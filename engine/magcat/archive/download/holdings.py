@@ -42,12 +42,19 @@ class Holdings:
         # A file that was read twice stands in the log twice, and its first entry names the rows.
         lost_names = {stored.sources[key].name for key in lost}
         sources = [s for s in stored.sources.values() if not (s.error or s.name in lost_names)]
-        names = {*(name for name, _ in own), *(source.name for source in sources)}
+        saved = [(name, path.stat().st_mtime_ns) for name, path in own]
+        saved += [(source.name, source.signature[1]) for source in sources]
+        self._names = {_identity(name) for name, _ in saved}
         margin = archive.product.cadence_ns // 2  # a record is stamped at its centre
-        self._names = set(map(_identity, names))
+        covered = [
+            ((start - margin, stop + margin), source.signature[1])
+            for source in sources
+            for start, stop in source.covers
+        ]
+        covered += [(times, when) for name, when in saved if (times := archive.times_of(name))]
+        # A file that seems older than its data has lost its date.
         self._times = union(
-            [(start - margin, stop + margin) for s in sources for start, stop in s.covers]
-            + [times for name in names if (times := archive.times_of(name))]
+            times for times, when in covered if when < times[0] or not _may_have_grown(times, when)
         )
 
     def has(self, name: str) -> bool:
@@ -55,8 +62,7 @@ class Holdings:
 
     def lacks(self, period: Range) -> bool:
         if note := self._notes.get(period_name(period)):
-            was_early = note.time * SECOND < period[1] + SETTLING_DAYS * DAY
-            if was_early and (time.time() - note.time) * SECOND > DAY:
+            if _may_have_grown(period, note.time * SECOND):
                 return True
             # What a mirror lacks, the archive may have.
             if note.address == self._address and all(map(self.has, note.files)):
@@ -64,6 +70,10 @@ class Holdings:
         start, stop = overlap(period, self._wanted)
         place = bisect_right(self._times, (start, LATEST))
         return not (place and self._times[place - 1][1] >= stop)
+
+
+def _may_have_grown(times: Range, saved: float) -> bool:
+    return saved < min(times[1] + SETTLING_DAYS * DAY, time.time_ns() - DAY)
 
 
 def _identity(name: str) -> tuple[str, str]:

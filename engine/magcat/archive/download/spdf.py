@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from posixpath import basename, dirname
 
@@ -35,6 +35,7 @@ class SpdfArchive(Archive):
         paths = [product.spell(path, spacecraft.lower()) for path in self.download.paths]
         self._patterns = {path: _pattern(basename(path)) for path in paths}
         self._listings: dict[str, list[str]] = {}
+        self._by_period = cache(self._sorted_out)
         self._lock = threading.RLock()
 
     def times_of(self, name: str) -> Range | None:
@@ -68,17 +69,22 @@ class SpdfArchive(Archive):
 
     def _newest(self, period: Range) -> tuple[str, list[str]]:
         """The period's files at their highest versions, from the first path that has any."""
-        for path, pattern in self._patterns.items():
+        for path in self._patterns:
             folder = datetime.fromtimestamp(period[0] // SECOND, UTC).strftime(dirname(path))
-            listed = self._listing(folder, dirname(path.partition("%")[0]))
-            starts = {name: at for name in listed if (at := _start(pattern, name)) is not None}
-            if not starts and any(name.endswith(Path(path).suffix) for name in listed):
-                raise MagcatError(f"no file in {folder} is named like {basename(path)}")
-            own = [name for name, start in starts.items() if self._period(start) == period]
-            own.sort(key=lambda name: version_of({}, name))
-            if own:
+            if own := self._by_period(path, folder).get(period):
                 return folder, sorted({parse_name(name).series: name for name in own}.values())
         return "", []
+
+    def _sorted_out(self, path: str, folder: str) -> dict[Range, list[str]]:
+        """The files of each period, with the highest versions last."""
+        listed = self._listing(folder, dirname(path.partition("%")[0]))
+        found: dict[Range, list[str]] = {}
+        for name in sorted(listed, key=partial(version_of, {})):
+            if (start := _start(self._patterns[path], name)) is not None:
+                found.setdefault(self._period(start), []).append(name)
+        if not found and any(name.endswith(Path(path).suffix) for name in listed):
+            raise MagcatError(f"no file in {folder} is named like {basename(path)}")
+        return found
 
     def _listing(self, folder: str, root: str) -> list[str]:
         """A folder counts as absent only if the one above agrees. `root` must have dates."""
