@@ -2,7 +2,9 @@
 
 import struct
 import warnings
+import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -17,6 +19,8 @@ from magcat.errors import MagcatError
 _MOST_BYTES = 256 * 2**20
 _RECORD = struct.Struct(">iII")
 _END = 6
+_COMPRESSED, _RECORD_HEAD_BYTES = b"SR\0\6", 16
+_TOO_LARGE = "it is larger, unpacked, than the limit of 256 MiB for an IDL save file"
 
 
 class SaveFile:
@@ -59,7 +63,7 @@ class SaveFile:
 def _imageinfo(stream: IO[bytes], path: Path | None) -> np.ndarray:
     content = stream.read(_MOST_BYTES + 1)
     if len(content) > _MOST_BYTES:
-        raise MagcatError("it is larger than the limit of 256 MiB for an IDL save file")
+        raise MagcatError(_TOO_LARGE)
     _check_links(content)
     with TemporaryDirectory(prefix="magcat-") as folder, warnings.catch_warnings(action="ignore"):
         if path is None:
@@ -77,13 +81,19 @@ def _imageinfo(stream: IO[bytes], path: Path | None) -> np.ndarray:
 
 
 def _check_links(content: bytes) -> None:
-    """Each record gives the place of the next. SciPy would follow a wrong one for ever."""
-    place = 4
+    """SciPy would follow a wrong link to the next record for ever, and unpack any amount."""
+    place, room = 4, _MOST_BYTES
     while place + _RECORD.size <= len(content):
         kind, low, high = _RECORD.unpack_from(content, place)
         if kind == _END:
             return
-        if low + (high << 32) <= place:
+        if (following := low + (high << 32)) <= place:
             raise MagcatError(f"damaged at byte {place:,}")
-        place = low + (high << 32)
+        if content.startswith(_COMPRESSED):
+            with suppress(zlib.error):  # SciPy meets it too
+                packed = content[place + _RECORD_HEAD_BYTES : following]
+                room -= len(zlib.decompressobj().decompress(packed, room + 1))
+            if room < 0:
+                raise MagcatError(_TOO_LARGE)
+        place = following
     raise MagcatError(f"cut short: it ends at byte {len(content):,}, before its end mark")
