@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32
 
-from magcat.regions.settings import COMPONENTS
 from magcat.regions.vector_math import summing_kernel
 
 

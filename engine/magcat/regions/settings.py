@@ -17,9 +17,6 @@ MIN_POPULATION = 90
 POTENTIAL_FACTOR = 1.19
 """Cluster's probes read the potential too low (Cully et al. 2007, as used by Bakrania et al.)."""
 
-ALGORITHM = 1
-"""Raise it when the same model would give other labels, so that catalogs are built anew."""
-
 Preset = Literal["default", "paper"]
 PotentialFactor = Annotated[float, Field(gt=0, le=2)]
 Scaling = Literal["log", "linear"]
