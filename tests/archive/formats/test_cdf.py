@@ -1,10 +1,12 @@
 import gzip
+import struct
 import tracemalloc
 from contextlib import closing
 
+import cdflib
 import numpy as np
 import pytest
-from pycdfpp import Checksum, CompressionType, DataType, Encoding, Majority
+from pycdfpp import Checksum, CompressionType, DataType, Encoding, Majority, SparseRecords
 
 from archive_files import assert_same_bits, describe, nanoseconds, records_of, refusal, save_cdf
 from magcat.archive.formats.containers import entries
@@ -12,6 +14,7 @@ from magcat.archive.reading import read
 from magcat.errors import MagcatError
 
 GZIP, PLAIN = CompressionType.gzip_compression, CompressionType.no_compression
+RLE = CompressionType.rle_compression
 
 
 @pytest.fixture(scope="module")
@@ -39,18 +42,18 @@ def save(path, records, each=PLAIN, time_type=DataType.CDF_TIME_TT2000, changes=
 @pytest.mark.parametrize("time_type", ["CDF_EPOCH", "CDF_EPOCH16", "CDF_TIME_TT2000"])
 @pytest.mark.parametrize("majority", [Majority.row, Majority.column])
 @pytest.mark.parametrize("encoding", [Encoding.IBMPC, Encoding.network])
-@pytest.mark.parametrize("packing", ["none", "variables", "rle", "file", ".gz"])
+@pytest.mark.parametrize("packing", ["none", "variables", "rle", "file", "rle file", ".gz"])
 def test_every_layout_gives_the_same_records(
     tmp_path, probe, time_type, majority, encoding, packing
 ):
     path = save(
         tmp_path / "probe.cdf",
         probe_records(),
-        {"variables": GZIP, "rle": CompressionType.rle_compression}.get(packing, PLAIN),
+        {"variables": GZIP, "rle": RLE}.get(packing, PLAIN),
         getattr(DataType, time_type),
         majority=majority,
         encoding=encoding,
-        compression=GZIP if packing == "file" else PLAIN,
+        compression={"file": GZIP, "rle file": RLE}.get(packing, PLAIN),
     )
     if packing == ".gz":
         path.write_bytes(gzip.compress(path.read_bytes()))
@@ -93,6 +96,7 @@ def test_a_file_cut_anywhere_is_refused(tmp_path, probe, compression):
         ({"each": GZIP}, "damaged"),
         ({"compression": GZIP}, "damaged"),
         ({"checksum": Checksum.md5_checksum}, "MD5"),
+        ({"checksum": Checksum.md5_checksum, "compression": RLE}, "MD5"),
     ],
 )
 def test_a_flipped_bit_is_found_by_the_checksum(tmp_path, probe, options, cause):
@@ -104,7 +108,7 @@ def test_a_flipped_bit_is_found_by_the_checksum(tmp_path, probe, options, cause)
     assert cause in refusal(path, probe)
 
 
-@pytest.mark.parametrize("declared", [None, np.float32([-999.9]), np.float64([-999.9]), [0.0]])
+@pytest.mark.parametrize("declared", [None, np.float32([-999.9]), np.float64([-999.9]), [0.0], "-999.9"])
 def test_fills_are_matched_in_the_variables_own_precision(tmp_path, probe, declared):
     level = {"values": np.float32([-999.9, -1e30, -1e31, 1e31, np.inf, 0, 1])}
     if declared is not None:
@@ -115,8 +119,9 @@ def test_fills_are_matched_in_the_variables_own_precision(tmp_path, probe, decla
     np.testing.assert_array_equal(records_of(path, probe)["level"], expected)
 
 
-def test_a_flipped_bit_anywhere_gives_a_message_or_records_and_never_a_crash(tmp_path, probe):
-    whole = save(tmp_path / "probe.cdf", probe_records(3), GZIP).read_bytes()
+@pytest.mark.parametrize("each", [GZIP, RLE])
+def test_a_flipped_bit_anywhere_gives_a_message_or_records_and_never_a_crash(tmp_path, probe, each):
+    whole = save(tmp_path / "probe.cdf", probe_records(3), each).read_bytes()
     random, refused = np.random.default_rng(0), 0
     near_content = np.flatnonzero(np.convolve(np.frombuffer(whole, np.uint8), np.ones(9), "same"))
     for place in random.choice(near_content, 500):
@@ -139,3 +144,92 @@ def test_a_constant_variable_is_repeated(tmp_path, probe):
 def test_a_variable_with_fewer_records_than_times_is_refused(tmp_path, probe):
     path = save(tmp_path / "probe.cdf", probe_records(), changes={"level": np.float32([1, 2])})
     assert refusal(path, probe) == "level has 2 records but time_tags has 50"
+
+
+def test_a_run_of_zeros_may_lie_across_two_pieces(tmp_path, probe):
+    records = probe_records(40_000)
+    # Packed, this repeats every three bytes, so that pieces of 2^18 end at each of the three.
+    records["grid"][:] = np.frombuffer(b"\0\1\0\1", np.float32)
+    assert_same_bits(records_of(save(tmp_path / "x.cdf", records, compression=RLE), probe), records)
+
+
+@pytest.mark.parametrize(
+    ("pad", "expected"),
+    [(np.int32(1 - 2**31), np.nan), (np.float32(-999), np.nan), (np.uint8(254), 254), (0.0, 0)],
+)
+def test_the_pad_of_unwritten_records_is_missing_unless_it_could_be_a_value(
+    tmp_path, probe, pad, expected
+):
+    level = {"values": np.array([7, pad], type(pad)), "pad_value": pad}
+    path = save(tmp_path / "probe.cdf", probe_records(2), changes={"level": level})
+    np.testing.assert_array_equal(records_of(path, probe)["level"], [7, expected])
+
+
+@pytest.mark.parametrize("kind", ["pad_sparse_records", "prev_sparse_records"])
+def test_sparse_records_are_read_only_if_all_were_written(tmp_path, probe, kind):
+    records = probe_records(4)
+    level = {"values": records["level"], "sparse_records": getattr(SparseRecords, kind)}
+    path = save(tmp_path / "probe.cdf", records, changes={"level": level})
+    assert_same_bits(records_of(path, probe), records)
+    level["virtual_records"] = np.arange(4) == 2
+    assert "level has sparse records" in refusal(save(path, records, changes={"level": level}), probe)
+
+
+@pytest.mark.parametrize("encoding", list(Encoding))
+def test_each_encoding_is_read_or_named(tmp_path, probe, encoding):
+    is_big = encoding.value in (1, 2, 5, 7, 9, 11, 12, 18)
+    twin = Encoding.network if is_big else Encoding.IBMPC
+    data = bytearray(save(tmp_path / "probe.cdf", probe_records(), encoding=twin).read_bytes())
+    data[39] = encoding.value
+    (tmp_path / "probe.cdf").write_bytes(data)
+    if encoding.value in (3, 14, 15, 20, 21):  # VAX floats
+        assert "not supported" in refusal(tmp_path / "probe.cdf", probe)
+    else:
+        assert_same_bits(records_of(tmp_path / "probe.cdf", probe), probe_records())
+
+
+def test_a_multi_file_cdf_is_named(tmp_path, probe):
+    data = bytearray(save(tmp_path / "probe.cdf", probe_records()).read_bytes())
+    data[43] &= ~2
+    (tmp_path / "probe.cdf").write_bytes(data)
+    assert "multi-file" in refusal(tmp_path / "probe.cdf", probe)
+
+
+def version_2(release, variables):
+    """A column-major CDF of rVariables that share the dimensions 2 × 3, as no library writes."""
+    data = bytearray(bytes.fromhex("0000ffff" * 2))
+
+    def add(kind, *numbers, tail=b""):
+        start, body = len(data), struct.pack(f">{len(numbers)}i", *numbers) + tail
+        data.extend(struct.pack(">ii", 8 + len(body), kind) + body)
+        return start
+
+    text = bytes(256 if release >= 5 else 1945)
+    add(1, 56 + len(text), 2, release, 1, 0b10, 0, 0, 0, -1, -1, tail=text)
+    place, head = add(2, *[0] * 15), 0
+    for number, (name, (data_type, values)) in reversed(list(enumerate(variables.items()))):
+        last, varies = len(values) - 1, -(values.ndim > 1)
+        stored = values.astype(values.dtype.newbyteorder(">"))
+        index = add(6, 0, 1, 1, 0, last, add(7, tail=b"".join(row.tobytes("F") for row in stored[:, None])))
+        tail = bytes(128 * (release < 5)) + struct.pack(
+            ">4i64s2i", 1, number, -1, 0, name.encode(), varies, varies
+        )
+        head = add(3, head, data_type, last, index, index, 1, 0, 0, -1, -1, tail=tail)
+    fields = (head, 0, 0, len(data), len(variables), 0, last, 2, 0, 0, 0, -1, -1, 2, 3)
+    struct.pack_into(">15i", data, place + 8, *fields)
+    return bytes(data)
+
+
+@pytest.mark.parametrize("release", [4, 5])
+def test_a_cdf_of_the_1990s(tmp_path, probe, release):
+    records = probe_records(4)
+    variables = {
+        "time_tags": (31, records["time"] // 10**6 + 62_167_219_200e3),
+        "level": (21, records["level"]),
+        "grid": (21, records["grid"]),
+        "flag": (1, records["flag"]),
+    }
+    path = tmp_path / "probe_20030801_v01.cdf"
+    path.write_bytes(version_2(release, variables))
+    np.testing.assert_array_equal(cdflib.CDF(path).varget("grid"), records["grid"])
+    assert_same_bits(records_of(path, probe), records)

@@ -176,6 +176,24 @@ def test_a_bad_member_costs_a_delivery_no_other(raw, store, tmp_path):
         assert ["2.cef" in name for name in result.failed] == [True]
 
 
+def test_a_delivery_is_read_in_one_pass_however_many_members_are_bad(raw, store, monkeypatch):
+    members = [efw(raw / f"{day}.cef", {day: day}, closed=day == 5) for day in range(9)]
+    delivery, passes, opening = write_delivery(raw / "all.tgz", members), [], tarfile.open
+    monkeypatch.setattr(tarfile, "open", lambda **how: passes.append(how) or opening(**how))
+    assert (len(failure(delivery, to=store).failed), held(store)) == (8, {5: 5})
+    assert len(passes) == 2  # the survey is the other
+
+
+def test_a_delivery_within_a_delivery_is_not_passed_over(raw, store):
+    inner = write_delivery(raw / "inner.tgz", [efw(raw / "b.cef", {2: 2})])
+    with tarfile.open(raw / "outer.tar", "w") as tar:
+        for path in (efw(raw / "a.cef", {1: 1}), inner):
+            tar.add(path, path.name)
+    (cause,) = failure(raw / "outer.tar", to=store).failed.values()
+    assert cause == "inner.tgz: it is a tar within a tar; unpack the outer one"
+    assert held(store) == {1: 1}
+
+
 def test_a_file_that_crashes_its_reader_costs_no_other():
     with workforce(1):
         outcomes = {tuple(g): o for g, o in read_groups(square_all, [[1, 2], [3, 4]], seconds=0)}
