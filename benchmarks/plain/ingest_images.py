@@ -35,10 +35,9 @@ def polar(files, kind, names):
 
     days = []
     for file in (cdflib.CDF(path) for path in files if path.name.startswith(f"po_{kind}_")):
-        clock = next(name for name in file.cdf_info().zVariables if name.lower() == "epoch")
         arrays = {name: file[name] for name in names}
         variables = {name: (PIXELS[: values.ndim], values) for name, values in arrays.items()}
-        days.append(xr.Dataset(variables, {"time": cdflib.cdfepoch.to_datetime(file[clock])}))
+        days.append(xr.Dataset(variables, {"time": cdflib.cdfepoch.to_datetime(file["epoch"])}))
     return xr.concat(days, "time")
 
 

@@ -13,17 +13,14 @@ import numpy as np
 import pandas as pd
 import torch
 import xarray as xr
+from oval_inputs import GROUPS, NAMES, driver_table, open_parts
 from safetensors.numpy import load_file
 
 CHUNK = 8192
-GROUPS = [["bx", "by", "bz"], ["ae", "al", "au"], ["speed"], ["density"], ["pc"], ["dst"]]
-REMEMBERED = ["bz", "merging", "coupling", "ae", "al", "au", "pc", "dst"]
 
 omni_list, model_file, out = map(Path, sys.argv[1:])
 model = load_file(model_file)
-parts = [xr.open_zarr(path, consolidated=False) for path in omni_list.read_text().split("\n")]
-names = [name for group in GROUPS for name in group]
-omni = xr.concat([part[names] for part in parts], "time").to_dataframe().asfreq("1h")
+omni = open_parts(omni_list)[NAMES].to_dataframe().asfreq("1h")
 
 missing = pd.concat([omni[group].isna().any(axis=1) for group in GROUPS], axis=1)
 for column, group in enumerate(GROUPS):
@@ -33,29 +30,7 @@ reasons = [missing[0] & missing[1], extreme.rolling(3, 1).max() > 0, missing.any
 status = np.select(reasons, [2, 3, 1]).astype("u1")
 omni = omni.clip(model["scale.low"], model["scale.high"], axis=1)
 
-transverse = np.hypot(omni.by, omni.bz)
-merging = transverse ** (2 / 3) * ((1 - omni.bz / transverse.clip(1e-3)) / 2) ** (4 / 3)
-now = pd.DataFrame(
-    {
-        **{name: np.arcsinh(omni[name] / 5) for name in GROUPS[0]},
-        "southward": omni.bz.clip(upper=0),
-        "strength": np.log1p(np.hypot(omni.bx, transverse)),
-        "merging": np.sqrt(merging),
-        "coupling": np.sqrt(merging * (omni.speed / 400) ** (4 / 3)),
-        "speed": np.arcsinh(omni.speed / 100),
-        "density": np.arcsinh(omni.density / 0.5),
-        "pressure": np.arcsinh(omni.density * (omni.speed / 200) ** 2),
-        **{name: np.arcsinh(omni[name] / 100) for name in GROUPS[1]},
-        "linear_al": omni.al / 100,
-        "pc": np.arcsinh(omni.pc),
-        "dst": np.arcsinh(omni.dst / 30),
-    }
-)
-before = now.shift(1).fillna(now)
-blocks = [now, now - before, now.rolling(6, 1).mean()]
-blocks += [now.shift(2).fillna(before)[REMEMBERED], now.rolling(24, 1).mean()[REMEMBERED]]
-drivers = np.hstack([block.where(now.notna()) for block in blocks])
-drivers = (drivers - model["scale.mean"]) / model["scale.spread"]
+drivers = (driver_table(omni) - model["scale.mean"]) / model["scale.spread"]
 
 # One more hour at each end, for the clock to be interpolated towards.
 hour = (omni.index[0] - pd.Timestamp(0)) / pd.Timedelta("1h") + np.arange(-1, len(omni) + 1)
