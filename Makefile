@@ -20,7 +20,7 @@ demo: install
 clients: $(CLIENTS)/installed
 
 $(CLIENTS)/installed: tests/export/clients.txt | install
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(CLIENTS)
+	$(BIN)/uv venv --quiet --clear --python 3.14 $(CLIENTS)
 	$(BIN)/uv pip install --quiet --python $(CLIENTS) --requirements $<
 	touch $@
 
