@@ -3,7 +3,6 @@ import socket
 from pathlib import Path
 from uuid import uuid4
 
-import dask
 import pytest
 from distributed import Client
 from hypothesis import settings
@@ -15,7 +14,6 @@ from support import toy_records, toy_schema, write_store
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
-dask.config.set({"distributed.worker.profile.enabled": False})  # it can deadlock Python 3.11
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
 # From the top of the checkout:
 #   docker build -f deploy/container/Dockerfile -t magcat .
 #   docker build -f deploy/container/Dockerfile -t magcat:cuda --build-arg DEVICE=cuda .
-ARG BASE=docker.io/library/python:3.11-slim-bookworm
+ARG BASE=docker.io/library/python:3.15-slim
 
 FROM ${BASE} AS build
 ARG DEVICE=cpu

@@ -11,6 +11,9 @@ from magcat.files import publishing
 from magcat.files.disk import sync
 from magcat.recipe import run, shipped_recipe
 from magcat.runtime import Workers, step
+lazy from magcat.simulate import write_mission
+lazy from magcat.store.dataset import intervals
+lazy from magcat.store.dataset import open as open_dataset
 
 _MARKER = "SYNTHETIC-magcat-demo.txt"
 _NOTICE = """\
@@ -87,8 +90,6 @@ def _claim(folder: Path) -> None:
 def _write_mission_once(mission: Path) -> None:
     """The mission appears whole or not at all, so that no file cut short is ever ingested."""
     if not mission.is_dir():
-        from magcat.simulate import write_mission
-
         print(f"Writing a synthetic mission to {mission}", file=sys.stderr)
         draft = mission.with_name(_DRAFT_PREFIX + uuid4().hex)
         try:
@@ -104,8 +105,6 @@ def _write_mission_once(mission: Path) -> None:
 
 
 def _region_head(catalog: Path) -> str:
-    from magcat.store.dataset import intervals
-
     head = intervals(catalog)[_SHOWN_COLUMNS].head(_HEAD_ROWS)
     for name in ("start", "stop"):
         head[name] = head[name].dt.strftime("%Y-%m-%d %H:%M:%S")
@@ -113,8 +112,6 @@ def _region_head(catalog: Path) -> str:
 
 
 def _oval_head(catalog: Path) -> str:
-    from magcat.store.dataset import open as open_dataset
-
     rows = open_dataset(catalog).isel(time=slice(_HEAD_ROWS)).sel(mlt=list(_SHOWN_MLTS))
     head = rows[["poleward", "equatorward"]].to_dataframe().unstack("mlt")
     head.columns = [f"{boundary}, {mlt:g} MLT" for boundary, mlt in head.columns]

@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from functools import cache
 
 import numpy as np
+lazy import torch
 
 from magcat.errors import MagcatError
 
@@ -43,16 +44,12 @@ def product(left: np.ndarray, right: np.ndarray, device: str) -> np.ndarray:
     It is summed in doubles, so that the order of the sums, which a GPU chooses by the size of the
     batch, and the shortened floats of its tensor cores, lie below the rounding of the result.
     """
-    import torch
-
     a, b = (torch.tensor(each, device=device).double() for each in (left, right))
     return (a @ b).float().cpu().numpy()
 
 
 @cache
 def _why_no_cuda() -> str:
-    import torch
-
     if not torch.backends.cuda.is_built():
         return f"torch {torch.__version__} was built without CUDA"
     return "" if torch.cuda.is_available() else "torch finds no GPU"

@@ -3,10 +3,9 @@
 import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from pydantic import ValidationError
+lazy from pydantic import ValidationError
 
 
 class MagcatError(Exception):
@@ -43,7 +42,7 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     return f"did you mean {nearest[0]}?" if nearest else f"choose from {', '.join(choices)}"
 
 
-def explain(error: "ValidationError") -> str:
+def explain(error: ValidationError) -> str:
     """A validation error in one line."""
     causes = (
         f"{_setting(fault['loc'])}: {fault['msg'].removeprefix('Value error, ')}".removeprefix(": ")

@@ -37,7 +37,6 @@ def worker_with(package, cluster):
     words += ["--no-nanny", "--nthreads=1", "--host=127.0.0.1", "--dashboard-address=127.0.0.1:0"]
     environment = {
         "PYTHONPATH": str(package.parent),
-        "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "0",
     }
     with subprocess.Popen(words, env=os.environ | environment, stderr=subprocess.DEVNULL) as worker:
         try:

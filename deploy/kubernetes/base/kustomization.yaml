@@ -23,7 +23,5 @@ configMapGenerator:
       - DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT=600s
       # magcat itself finds the task that kills its worker.
       - DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES=0
-      # The profiler can deadlock Python before 3.11.9 (cpython issue 106883).
-      - DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED=False
 generatorOptions:
   disableNameSuffixHash: true # kustomize does not follow names into a DaskJob

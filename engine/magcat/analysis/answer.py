@@ -3,19 +3,18 @@
 import json
 from collections.abc import Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, InstanceOf, PrivateAttr, field_serializer
+lazy import xarray as xr
 
 from magcat.errors import MagcatError
 from magcat.export.writing import Exported
 from magcat.files import Location, locate
 from magcat.store import Snapshot
-
-if TYPE_CHECKING:
-    import xarray as xr
+lazy from magcat.analysis.distributions import pull
 
 _ROWS_SHOWN = 40
 
@@ -39,7 +38,7 @@ class Answer(BaseModel):
         catalog: str | PathLike[str] | Location | None = None,
         *,
         moved: str | PathLike[str] | Location | None = None,
-    ) -> "xr.Dataset":
+    ) -> xr.Dataset:
         """The distributions in the intervals, with their labels and conditions, as Dask arrays.
 
         Parameters
@@ -49,8 +48,6 @@ class Answer(BaseModel):
         moved
             The store of distributions, if it is no longer where `classify` found it.
         """
-        from magcat.analysis.distributions import pull
-
         choices = {each.root: each for each in self._catalogs}
         chosen = list(choices) if catalog is None else [locate(catalog).resolve()]
         if len(chosen) > 1 or chosen[0] not in choices:

@@ -77,7 +77,7 @@ def coincidences(scans: Sequence[Scan], least: int, lengths: Range) -> Listing:
     region = pa.scalar(regions.pop() if len(regions) == 1 else None, pa.string())
 
     def rows() -> Iterator[dict[str, Any]]:
-        streams = map(Scan.runs, scans, _shared_partitions(scans, least))
+        streams = map(Scan.runs, scans, _shared_partitions(scans, least), strict=True)
         for found in spans.lasting(spans.whole(spans.coinciding(list(streams), least)), *lengths):
             yield _timed(found) | {"region": pa.repeat(region, len(found["start"]))}
 

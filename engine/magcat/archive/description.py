@@ -66,7 +66,7 @@ class Product(Section):
     camera: Camera | None = None
     download: Annotated[Download | None, BeforeValidator(lambda table: table or None)] = None
 
-    def with_settings(self, settings: dict[str, Any]) -> "Product":
+    def with_settings(self, settings: dict[str, Any]) -> Product:
         """A copy in which these settings replace the description's."""
         try:
             return self.model_copy(update={"settings": self._checked(self.settings | settings)})

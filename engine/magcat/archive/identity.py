@@ -58,7 +58,7 @@ def declared_span(metadata: dict[str, str]) -> tuple[int, int] | None:
     """The half-open span that the file claims to cover."""
     try:
         start, stop = (to_ns(time) for time in metadata.get("FILE_TIME_SPAN", "").split("/"))
-    except (MagcatError, ValueError, OverflowError):
+    except MagcatError, ValueError, OverflowError:
         return None
     # Some teams end a day at its last second, and some at midnight.
     if stop % DAY >= DAY - SECOND:

@@ -1,11 +1,9 @@
 """What each kind of store must hold, so that the science steps can rely on it."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from magcat.archive.units import ENERGY_FLUX, are_alike
-
-if TYPE_CHECKING:
-    from magcat.archive.description import Product
+lazy from magcat.archive.description import Product
 
 Kind = Literal[
     "series",
@@ -35,7 +33,7 @@ _NEEDED: dict[str, _Needs] = {
 _USED_IF_THERE: dict[str, _Needs] = {"field": _POSITION, "moments": {"pressure": ((), "nPa")}}
 
 
-def lacking_for_kind(product: "Product") -> list[str]:
+def lacking_for_kind(product: Product) -> list[str]:
     kind, attrs, variables = product.kind, product.attrs, product.variables
     extras = {
         name: need for name, need in _USED_IF_THERE.get(kind, {}).items() if name in variables

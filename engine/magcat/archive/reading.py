@@ -20,6 +20,8 @@ from magcat.archive.tables import table_batches
 from magcat.errors import MagcatError
 from magcat.files import Location
 from magcat.store.schema import Batch, Schema
+lazy from magcat.archive.formats.cdf import open_cdf
+lazy from magcat.archive.formats.idl import SaveFile
 
 
 @dataclass(frozen=True)
@@ -72,13 +74,9 @@ def read(entry: Entry, product: Product) -> Iterator[Contents]:
 def _open(entry: Entry) -> Iterator[Document | Table]:
     match entry.format():
         case "cdf":
-            from magcat.archive.formats.cdf import open_cdf
-
             with open_cdf(entry) as cdf:
                 yield cdf
         case "idl":
-            from magcat.archive.formats.idl import SaveFile
-
             yield SaveFile(entry.stream, entry.on_disk)
         case "cef":
             yield Cef(entry.stream, entry.includes)

@@ -9,6 +9,8 @@ import sys
 from typing import Any, Literal, get_args, get_origin
 
 from cyclopts import App, CoercionError, CycloptsError, Parameter, ValidationError
+lazy import pydantic
+lazy from pydantic_core import to_json
 
 from magcat.commands import COMMANDS, GROUPS
 from magcat.errors import IncompleteError, MagcatError, UnavailableError, explain
@@ -74,8 +76,6 @@ def _with_whole_times(words: list[str]) -> list[str]:
 
 
 def _one_line(error: CycloptsError) -> str:
-    import pydantic
-
     if isinstance(error, ValidationError) and isinstance(error.__cause__, pydantic.ValidationError):
         error.exception_message = explain(error.__cause__)
     if isinstance(error, CoercionError) and error.token and not error.msg:
@@ -97,8 +97,6 @@ def _show(result: Any, as_json: bool) -> None:
     if result is None:
         return
     if as_json:
-        from pydantic_core import to_json
-
         result = to_json(result, indent=2, inf_nan_mode="null", fallback=str).decode()
     print(result)
 

@@ -10,15 +10,13 @@ from contextlib import AbstractContextManager
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from magcat.errors import MagcatError
 from magcat.files import disk, s3
 from magcat.files.s3path import S3Path
 
 Location = Path | S3Path
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _URL = re.compile(r"(s3a?|gs|az|abfs|https?|ftp):/", re.IGNORECASE)
 
@@ -112,7 +110,7 @@ def remove(path: Location) -> None:
     _side(path).remove(path)
 
 
-def overlapped(
+def overlapped[Item, Result](
     where: Location, read: Callable[[Item], Result], items: Iterable[Item]
 ) -> Iterator[Result]:
     """Like `map`, but several at once if reading from `where` is mostly waiting."""

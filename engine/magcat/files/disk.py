@@ -59,7 +59,7 @@ def read_range(path: Path, offset: int, size: int) -> tuple[bytes, int]:
 def names_after(folder: Path, name: str) -> list[str]:
     try:
         return [each for each in os.listdir(folder) if each > name]  # noqa: PTH208
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
 
 

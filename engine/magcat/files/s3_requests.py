@@ -14,14 +14,13 @@ from contextvars import ContextVar
 from datetime import timedelta
 from functools import cache, lru_cache
 from threading import Event
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
+
+lazy from obstore import exceptions
+lazy from obstore.exceptions import BaseError
+lazy from obstore.store import S3Store
 
 from magcat.errors import UnavailableError
-
-if TYPE_CHECKING:
-    from obstore.store import S3Store
-
-Result = TypeVar("Result")
 
 PATIENCE = "MAGCAT_S3_PATIENCE"
 _PATIENCE_SECONDS, _SILENT_SECONDS = 300, 10
@@ -44,10 +43,8 @@ _given_up_until: dict[Hashable, float] = {}
 """A run that is stopping tidies up with one try a request, and does not wait all over again."""
 
 
-def request(bucket: str, url: str, send: Callable[["S3Store"], Result]) -> Result:
+def request[Result](bucket: str, url: str, send: Callable[[S3Store], Result]) -> Result:
     """Call `send` until the server answers. Its refusals become the OSErrors that a disk gives."""
-    from obstore.exceptions import BaseError
-
     if _first_user() != os.getpid():  # obstore's threads are gone, and it would wait for ever
         raise OSError(f'{url}: a process that used S3 was forked; use the "spawn" start method')
     environment = {k: v.strip() for k, v in os.environ.items() if k.startswith(("AWS_", PATIENCE))}
@@ -98,10 +95,7 @@ def _first_user() -> int:
 
 
 @lru_cache(16)
-def _client(bucket: str, variables: frozenset[tuple[str, str]]) -> "S3Store":
-    from obstore.exceptions import BaseError
-    from obstore.store import S3Store
-
+def _client(bucket: str, variables: frozenset[tuple[str, str]]) -> S3Store:
     environment = dict(variables)
     config = settings(environment)
     try:
@@ -115,14 +109,12 @@ def _client(bucket: str, variables: frozenset[tuple[str, str]]) -> "S3Store":
             retry_config={"max_retries": 0},
             **config,
         )
-    except (BaseError, ValueError):
+    except BaseError, ValueError:
         pass
     raise OSError("the AWS_ variables in the environment do not make a valid S3 configuration")
 
 
 def _failure(error: Exception, url: str, environment: Mapping[str, str]) -> Exception:
-    from obstore import exceptions
-
     text = str(error)
     status = int(found[1]) if (found := re.search(r"status code: (\d{3})", text)) else 0
     code = found[1] if (found := re.search(r"<Code>([A-Za-z]{1,60})</Code>", text)) else ""

@@ -1,17 +1,16 @@
 """An object as a file. A header costs one small request, and a long read a few large ones."""
 
 import io
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from magcat.files.s3path import S3Path
+lazy from magcat.files.s3path import S3Path
 
 _FIRST_BYTES, _MOST_BYTES = 2**18, 2**24
 _GROWTH = 8
 
 
 class Stream(io.RawIOBase):
-    def __init__(self, path: "S3Path") -> None:
+    def __init__(self, path: S3Path) -> None:
         self._path = path
         self._position = self._start = 0
         self._held, self._status = path.read_range(0, _FIRST_BYTES)

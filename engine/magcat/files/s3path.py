@@ -8,16 +8,14 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import total_ordering
 from pathlib import PurePath, PurePosixPath
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import Any, Literal
+
+lazy from obstore.store import S3Store
+lazy from pydantic_core import core_schema
 
 from magcat.errors import MagcatError
 from magcat.files.s3_requests import request
 from magcat.files.s3_stream import Stream
-
-if TYPE_CHECKING:
-    from obstore.store import S3Store
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class Status:
     is_folder: bool = False
 
     @classmethod
-    def of(cls, meta: Any) -> "Status":
+    def of(cls, meta: Any) -> Status:
         etag = (meta["e_tag"] or "").strip('"')
         return cls(meta["size"], int(meta["last_modified"].timestamp()), etag)
 
@@ -65,7 +63,7 @@ class S3Path:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, S3Path) and self.parts == other.parts
 
-    def __lt__(self, other: "S3Path") -> bool:
+    def __lt__(self, other: S3Path) -> bool:
         return self.parts < other.parts
 
     def __hash__(self) -> int:
@@ -74,13 +72,11 @@ class S3Path:
     def __reduce__(self) -> tuple[Any, ...]:
         return S3Path, (self.bucket, *self.parts[1:])
 
-    def __truediv__(self, tail: str | PurePath) -> "S3Path":
+    def __truediv__(self, tail: str | PurePath) -> S3Path:
         return S3Path(self.bucket, *self.parts[1:], *PurePosixPath(tail).parts)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> Any:
-        from pydantic_core import core_schema
-
         return core_schema.is_instance_schema(cls)
 
     @property
@@ -96,20 +92,20 @@ class S3Path:
         return PurePosixPath(self.name).suffix
 
     @property
-    def parent(self) -> "S3Path":
+    def parent(self) -> S3Path:
         return self / ".."
 
     @property
-    def parents(self) -> list["S3Path"]:
+    def parents(self) -> list[S3Path]:
         return [self.parent, *self.parent.parents] if self.key else []
 
-    def with_name(self, name: str) -> "S3Path":
+    def with_name(self, name: str) -> S3Path:
         return self.parent / name
 
-    def resolve(self) -> "S3Path":
+    def resolve(self) -> S3Path:
         return self
 
-    def ask(self, send: Callable[["S3Store"], Result]) -> Result:
+    def ask[Result](self, send: Callable[[S3Store], Result]) -> Result:
         return request(self.bucket, str(self), send)
 
     def stat(self) -> Status:
@@ -132,18 +128,18 @@ class S3Path:
     def exists(self) -> bool:
         return self.is_dir() or self.is_file()
 
-    def iterdir(self) -> Iterator["S3Path"]:
+    def iterdir(self) -> Iterator[S3Path]:
         found = self.ask(lambda store: store.list_with_delimiter(self.key))
         for key in found["common_prefixes"]:
             yield S3Path(self.bucket, *key.split("/"), listed=Status(is_folder=True))
         yield from self._files(found["objects"])
 
-    def files_below(self, after: str = "") -> Iterator["S3Path"]:
+    def files_below(self, after: str = "") -> Iterator[S3Path]:
         """At any depth, with one request for each thousand."""
         offset = f"{self.key}/{after}" if after else None
         return self._files(self.ask(lambda store: store.list(self.key, offset=offset).collect()))
 
-    def glob(self, pattern: str) -> Iterator["S3Path"]:
+    def glob(self, pattern: str) -> Iterator[S3Path]:
         head, _, tail = pattern.partition("/")
         if head == "**":
             yield from self.glob(tail) if tail else [self]
@@ -156,7 +152,7 @@ class S3Path:
                 if fnmatchcase(child.name, head) and (not tail or child.is_dir()):
                     yield from child.glob(tail) if tail else [child]
 
-    def rglob(self, pattern: str) -> Iterator["S3Path"]:
+    def rglob(self, pattern: str) -> Iterator[S3Path]:
         return (file for file in self.files_below() if fnmatchcase(file.name, pattern))
 
     def open(self, mode: Literal["rb"], buffering: int = -1) -> io.BufferedReader:
@@ -171,7 +167,7 @@ class S3Path:
             return file.read()
 
     def read_range(self, offset: int, size: int) -> tuple[bytes, Status]:
-        def send(store: "S3Store") -> tuple[bytes, Status]:
+        def send(store: S3Store) -> tuple[bytes, Status]:
             answer = store.get(self.key, options={"range": (offset, offset + size)})
             status = Status.of(answer.meta)
             return bytes(answer.bytes()), status
@@ -183,7 +179,7 @@ class S3Path:
                 raise
         return b"", self.stat()
 
-    def _files(self, objects: Any) -> Iterator["S3Path"]:
+    def _files(self, objects: Any) -> Iterator[S3Path]:
         for meta in objects:
             if meta["path"] != self.key:  # the empty object by which some tools mark a folder
                 yield S3Path(self.bucket, *meta["path"].split("/"), listed=Status.of(meta))

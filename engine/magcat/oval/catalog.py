@@ -10,6 +10,7 @@ from magcat.oval import measures
 from magcat.oval.curves import BOUNDARIES, CURVES, MLTS
 from magcat.oval.status import Status
 from magcat.times import DAY, SECOND, duration_ns
+lazy from magcat.oval.geolocation.aacgm import to_geographic
 
 ALGORITHM = 4
 """Raised whenever the same model would give other numbers."""
@@ -107,8 +108,6 @@ def _geographic_variables(height_km: float) -> dict[str, tuple[tuple[str, ...], 
 
 
 def _positions(rows: dict[str, np.ndarray], height_km: float) -> dict[str, np.ndarray]:
-    from magcat.oval.geolocation.aacgm import to_geographic
-
     latitude = np.stack([rows[name] for name in BOUNDARIES], axis=1)
     north, east = to_geographic(rows["time"], latitude, np.arange(MLTS)[None, None], height_km)
     values = (axis[:, boundary] for boundary in range(2) for axis in (north, east))

@@ -111,7 +111,7 @@ def _judged(
     faults: dict[FrameStatus, np.ndarray],
 ) -> Frames:
     solar, view = coordinates[2:]
-    is_misplaced = np.array(list(map(dayglow.is_misplaced, image, solar, view)))
+    is_misplaced = np.array(list(map(dayglow.is_misplaced, image, solar, view, strict=True)))
     faults = faults | {
         FrameStatus.EARTH_NOT_IN_VIEW: np.isnan(view[:, ::4, ::4]).all(axis=(1, 2)),
         FrameStatus.DAYGLOW_MISPLACED: is_misplaced & (batch.get("dayglow_removed", 0) == 0),

@@ -35,7 +35,7 @@ class HourlyOmni:
     values: np.ndarray
     """A row for each hour and a column for each of `VARIABLES`; NaN where missing."""
 
-    def between(self, start: int, stop: int) -> "HourlyOmni":
+    def between(self, start: int, stop: int) -> HourlyOmni:
         """The hours that touch [start, stop), with NaN for those that this does not reach."""
         rows = np.arange(start // HOUR, -(-stop // HOUR)) - self.first_hour
         inside = (rows >= 0) & (rows < len(self.values))

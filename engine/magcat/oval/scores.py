@@ -145,7 +145,7 @@ def score_table(scores: Mapping[str, Score]) -> list[str]:
         counts = [f"{each['frames']:,}", f"{each['answered']:.1%}"]
         rows.append([given, *counts, *errors, pair(each["in_band"], ".1%")])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines = ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]
     return [*lines, f"errors in degrees of latitude, {' / '.join(BOUNDARIES)}"]
 
 

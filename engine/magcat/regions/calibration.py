@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from numpy import float32
+lazy from scipy.optimize import minimize
 
 from magcat.regions.evaluation.blocks import deal_folds
 from magcat.regions.subsets import thinned
@@ -73,8 +74,6 @@ def fit_calibration(
 
 def _regress(points: np.ndarray, truth: np.ndarray, regions: int, penalty: float) -> np.ndarray:
     """Constants are penalised too, so that a region never seen is unlikely but not impossible."""
-    from scipy.optimize import minimize
-
     centre = points.mean(axis=0, dtype=float)
     spread = float(np.sqrt(points.var(axis=0, dtype=float).sum())) or 1.0
     inputs, targets = _with_ones((points - centre) / spread), np.eye(regions)[truth]

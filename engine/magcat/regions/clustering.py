@@ -25,7 +25,7 @@ class Clusters(NamedTuple):
     modes: int | None
     """How many the mean shift found, if it ran."""
 
-    def in_order_of(self, values: np.ndarray) -> "Clusters":
+    def in_order_of(self, values: np.ndarray) -> Clusters:
         """Numbered by a rising value of each population."""
         number = np.argsort(np.argsort(values, kind="stable")).astype(np.int16)
         return self._replace(

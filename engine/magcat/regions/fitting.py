@@ -17,6 +17,7 @@ from magcat.regions.reconstruction import PCA_INPUTS, embed, feature_blocks
 from magcat.regions.scaling import fit_scaling
 from magcat.regions.settings import COMPONENTS, LEAST_RECORDS, Method
 from magcat.regions.subsets import validation_records
+lazy from magcat.regions.autoencoder import train_autoencoder
 
 Progress = Callable[[float], None]
 """Is called with each further share of the network's training that is done."""
@@ -83,8 +84,6 @@ def _fit_network(
     if not method.has_codes:
         progress(1)
         return arrays, {"epoch": [], "training": [], "validation": []}
-    from magcat.regions.autoencoder import train_autoencoder  # torch takes seconds to load
-
     weights, loss = train_autoencoder(log_flux, held_out, arrays, method, seed, progress)
     return arrays | weights, loss
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from numpy import float32
+lazy from sklearn.mixture import GaussianMixture
 
 from magcat.regions.settings import Mixture
 from magcat.regions.subsets import thinned
@@ -26,8 +27,6 @@ def fit_mixture(
     covariances += ridge * np.eye(points.shape[1])
     shares = np.bincount(members) / len(members)
     if how == "em":
-        from sklearn.mixture import GaussianMixture
-
         precisions = np.linalg.inv(covariances)
         mixture = GaussianMixture(
             len(groups),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from numpy import float32
+lazy from scipy.spatial import KDTree
 
 from magcat.regions.settings import Method
 from magcat.regions.vector_math import kernel
@@ -22,8 +23,6 @@ def fit_outliers(
     error_limit = np.quantile(error, quantile)
     if method.outliers == "error":
         return {"error_limit": np.array([error_limit], float32)}
-
-    from scipy.spatial import KDTree
 
     error_limit = max(error_limit, np.quantile(error[held_out], min(quantile, HELD_OUT_QUANTILE)))
     distances, _ = KDTree(points[~held_out]).query(points[held_out])

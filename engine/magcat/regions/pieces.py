@@ -14,6 +14,8 @@ from magcat.regions.screening import (
     usable_potential,
     withhold_misplaced,
 )
+lazy from magcat.regions.calibration import region_probability
+lazy from magcat.regions.labelling import label_batches
 
 
 class Piece(NamedTuple):
@@ -26,9 +28,6 @@ class Piece(NamedTuple):
 
     def labels(self, model: Mapping[str, np.ndarray], codes: bool) -> Columns:
         """The rows of the catalog. Only the distributions are too large to hold all at once."""
-        from magcat.regions.calibration import region_probability
-        from magcat.regions.labelling import label_batches
-
         rule = self.data.schema.attrs.get("usable")
         records = self.data.read(rule_variables(rule))
         status, volts = screen(records, rule, self._potential())

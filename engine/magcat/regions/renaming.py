@@ -4,13 +4,10 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from magcat.errors import MagcatError, suggest
 from magcat.store.naming import Names
-
-if TYPE_CHECKING:
-    from magcat.modelfile import ModelFile
+lazy from magcat.modelfile import ModelFile
 
 LONGEST_NAME = 100
 USER_FIELDS = {"merged", "renamed"}
@@ -19,7 +16,7 @@ USER_FIELDS = {"merged", "renamed"}
 _NUMBERS = re.compile(r"[0-9]{1,9}([\s,;+]+[0-9]{1,9})*")
 
 
-def model_names(model: "ModelFile") -> Names:
+def model_names(model: ModelFile) -> Names:
     found = model.scores.get("populations") or [{}] * len(model.scores["population_records"])
     return Names(
         model=model.digest,
@@ -29,7 +26,7 @@ def model_names(model: "ModelFile") -> Names:
     )
 
 
-def catalog_names(model: "ModelFile", held: Names | None) -> Names:
+def catalog_names(model: ModelFile, held: Names | None) -> Names:
     """The names for a catalog that is being classified, given those that it had."""
     names = model_names(model)
     if held and held.model == names.model and (held.own or "names" not in model.training):

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+lazy from sklearn.neighbors import KDTree
 
 from magcat.regions.vector_math import inlined, kernel
 
@@ -27,8 +28,6 @@ class Tree(NamedTuple):
     @classmethod
     def grow(cls, points: np.ndarray) -> tuple[Self, np.ndarray]:
         """The tree, and where each of its points was among `points`."""
-        from sklearn.neighbors import KDTree
-
         _, order, nodes, bounds = KDTree(points, _LEAF).get_arrays()
         spans = np.stack([nodes["idx_start"], nodes["idx_end"]], axis=1).astype(np.uint32)
         boxes = np.ascontiguousarray(bounds.transpose(1, 0, 2), points.dtype)

@@ -6,6 +6,8 @@ at once.
 """
 
 import numpy as np
+lazy from scipy.sparse import coo_array
+lazy from scipy.sparse.csgraph import connected_components
 
 from magcat.errors import MagcatError
 from magcat.regions.tree import Tree
@@ -13,9 +15,6 @@ from magcat.regions.tree import Tree
 
 def ward(points: np.ndarray, clusters: int, sizes: np.ndarray | None = None) -> np.ndarray:
     """Each point's cluster, counted from 0. `sizes` are the records that each point stands for."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     distinct, copies = np.unique(points, axis=0, return_inverse=True)
     if len(distinct) < clusters:
         raise MagcatError(

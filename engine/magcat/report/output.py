@@ -25,6 +25,6 @@ def save(page: Location, html: str, drafts: Path) -> list[str]:
     for earlier in folder_of(page).glob("*"):
         figures.claim(earlier)
     figures.publish(files)
-    (drafts / page.name).write_text(html, "utf-8")
+    (drafts / page.name).write_text(html)
     Ledger.of(page).publish([drafts / page.name])
     return [file.name for file in files]

@@ -13,6 +13,10 @@ from magcat.oval import shipped
 from magcat.report import output
 from magcat.runtime import ON_WORKERS, step_with
 from magcat.times import Time, time_range
+lazy from magcat.report.document import Note
+lazy from magcat.report.oval import outline
+lazy from magcat.report.regions.outline import Subjects
+lazy from magcat.report.rendering import render
 
 
 @dataclass(frozen=True)
@@ -78,10 +82,6 @@ def report(
         For the oval: the store of images that the boundaries came from.
     """
     # Here, so that a recipe can be checked without loading matplotlib.
-    from magcat.report.document import Note
-    from magcat.report.regions.outline import Subjects
-    from magcat.report.rendering import render
-
     output.check_page(to)
     wanted = time_range(start, stop)
     subjects = Subjects([shipped.locate(path) for path in paths], moved or [])
@@ -90,8 +90,6 @@ def report(
         raise MagcatError(f"--{given[0]} is for the oval, and no path given is of the oval")
     sections = subjects.sections(wanted, (spectrogram_start, spectrogram_stop), reference_note)
     if subjects.others:
-        from magcat.report.oval import outline
-
         sections += outline.sections(subjects.others, wanted, **oval_stores)
     with TemporaryDirectory() as drafts:
         names = output.save(to, render(to.stem, sections, Path(drafts)), Path(drafts))

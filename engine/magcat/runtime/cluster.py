@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from math import ceil, inf
-from typing import TYPE_CHECKING
+
+lazy import dask
+lazy from distributed import Client, LocalCluster
 
 from magcat.errors import MagcatError
 from magcat.files import Location
@@ -14,18 +16,15 @@ from magcat.runtime.machine import memory_bytes, most_workers
 from magcat.runtime.options import request
 from magcat.runtime.processes import Process, spawning
 from magcat.runtime.worker_settings import SETTINGS
-
-if TYPE_CHECKING:
-    from distributed import Client
-
-    from magcat.runtime.admission import Terms
-    from magcat.runtime.fleet import Fleet
+lazy from magcat.runtime.admission import Terms, admit, connect
+lazy from magcat.runtime.cluster_file import read_cluster_file
+lazy from magcat.runtime.fleet import Fleet, launch
 
 TINY_JOB_SECONDS = 3  # about what a cluster must save to repay its start
 _SECONDS_A_WORKER = 5  # the least work for which to queue one
 _SOME_TASKS = 16
 
-_current: ContextVar["Workforce | None"] = ContextVar("workforce", default=None)
+_current: ContextVar[Workforce | None] = ContextVar("workforce", default=None)
 
 
 class Workforce:
@@ -39,8 +38,6 @@ class Workforce:
         self.workers, self.cluster, self._exits = workers, cluster, exits
         self._file = None
         if isinstance(cluster, Location):
-            from magcat.runtime.cluster_file import read_cluster_file
-
             self._file = read_cluster_file(cluster)
         self._client: Client | None = None
         self._local: Client | None = None
@@ -53,14 +50,12 @@ class Workforce:
     def is_local(self) -> bool:
         return not (self.cluster or self._elsewhere())
 
-    def client(self, seconds: float, tasks: int = _SOME_TASKS) -> "Client | None":
+    def client(self, seconds: float, tasks: int = _SOME_TASKS) -> Client | None:
         """The Dask client for so many core-seconds of work, or None if it is better done here.
 
         Infinite work gets one even on a single core.
         """
         if client := self._elsewhere():
-            from magcat.runtime.admission import admit
-
             self.terms = admit(client, lambda: self.expect(seconds, tasks))
             return client
         if self._local is None and (self.workers or _repays_a_cluster(seconds, tasks)):
@@ -84,19 +79,15 @@ class Workforce:
             self.workers or (1 if request().part else most_workers()), tasks
         )
 
-    def _elsewhere(self) -> "Client | None":
+    def _elsewhere(self) -> Client | None:
         """The client of any cluster but a local one of our own. A dry run queues no job."""
         if self._client or self._local or self.workers:
             return self._client
         if isinstance(self.cluster, str):
-            from magcat.runtime.admission import connect
-
             self._client = self._exits.enter_context(connect(self.cluster))
         elif not self._file:
             self._client = _callers_client()
         elif not request().dry_run:
-            from magcat.runtime.fleet import launch
-
             self._fleet, self._client = self._exits.enter_context(launch(self._file))
         return self._client
 
@@ -117,11 +108,8 @@ def workforce(
 
 
 @contextmanager
-def local_cluster(workers: int) -> Iterator["Client"]:
+def local_cluster(workers: int) -> Iterator[Client]:
     """One thread a worker. Whoever reaches a scheduler runs code, hence loopback and a key."""
-    import dask
-    from distributed import Client, LocalCluster
-
     # Ctrl-C reaches the whole process group, but it is for the driver to stop the workers.
     deaf = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
     preload = "distributed.worker.preload"
@@ -150,7 +138,7 @@ def _repays_a_cluster(seconds: float, tasks: int) -> bool:
     return seconds == inf or seconds - seconds / min(most_workers(), tasks) > TINY_JOB_SECONDS
 
 
-def _callers_client() -> "Client | None":
+def _callers_client() -> Client | None:
     if "distributed" not in sys.modules:
         return None
     try:

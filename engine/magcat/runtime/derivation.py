@@ -2,22 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pyarrow as pa
 
 from magcat.errors import MagcatError
 from magcat.files import Location
 from magcat.store import Batch, Schema, Selection, Snapshot, open_store
 from magcat.store.state import Holdings, State
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from magcat.runtime.tabling import Records
+lazy from magcat.runtime.tabling import Records
 
 Compute = Callable[[int, int, dict[str, Selection]], Iterator[Batch]]
 Summary = dict[str, np.ndarray]
+type Build = Callable[[dict[str, Any], Iterator[Summary], Records], Iterator[pa.Table]]
+type Extract = Callable[[pa.Table], pa.Table]
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Input:
     before: int = 0
     after: int = 0
 
-    def reopened(self) -> "Input":
+    def reopened(self) -> Input:
         """At its newest commit, which must still mean what the step was set up for."""
         newest = open_store(self.snapshot.root)
         if newest.holdings.generation.id != self.snapshot.holdings.generation.id:
@@ -45,10 +44,10 @@ class Table:
     """What `build` depends on, asked as the table is committed. A change rebuilds it alone."""
     columns: Sequence[str]
     summarise: Callable[[Batch], Summary]
-    build: Callable[[dict[str, Any], Iterator[Summary], "Records"], Iterator["pa.Table"]]
+    build: Build
     """Takes the settings, the summaries in time order and, for what no summary can hold, the
     records. Gives at least one piece, if only an empty one."""
-    extracts: dict[str, Callable[["pa.Table"], "pa.Table"]] = field(default_factory=dict)
+    extracts: dict[str, Extract] = field(default_factory=dict)
     """Further tables by name, each cut from the pieces of this one."""
 
     @property

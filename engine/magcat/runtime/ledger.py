@@ -21,7 +21,7 @@ class Ledger:
         self._claimed: dict[Location, bytes] = {}
 
     @classmethod
-    def of(cls, output: Location) -> "Ledger":
+    def of(cls, output: Location) -> Ledger:
         return cls(output.with_name(f".{output.name}.magcat"))
 
     def claim(self, file: Location) -> bool:

@@ -4,21 +4,20 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+lazy import psutil
+lazy from dask.system import CPU_COUNT
+
 _WORKER_BYTES = 2**30
 
 
 def most_workers() -> int:
-    if hasattr(os, "sched_getaffinity") and len(os.sched_getaffinity(0)) == 1:
+    if os.process_cpu_count() == 1:
         return 1  # without the time that Dask takes to import
-    from dask.system import CPU_COUNT
-
     return max(1, min(CPU_COUNT, memory_bytes() // _WORKER_BYTES - 1))
 
 
 def memory_bytes(root: Path = Path("/")) -> int:
     """Dask's own figure misses the limit of a nested control group, such as a Slurm job's."""
-    import psutil
-
     limits = [psutil.virtual_memory().total]
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():

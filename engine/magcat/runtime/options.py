@@ -23,7 +23,7 @@ class Part(NamedTuple):
     total: int
 
     @classmethod
-    def parse(cls, text: str) -> "Part":
+    def parse(cls, text: str) -> Part:
         found = re.fullmatch(r"\s*([0-9]{1,6})\s*/\s*([0-9]{1,6})\s*", text)
         if not (found and 1 <= int(found[1]) <= int(found[2])):
             raise MagcatError(f"{text!r} is not a part; write I/N, with I from 1 to N, like 3/10")

@@ -2,14 +2,11 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 _COMMIT_EVERY_SECONDS = 1.0
 
 
-def in_rounds(items: Iterable[Item]) -> Iterator[list[Item]]:
+def in_rounds[Item](items: Iterable[Item]) -> Iterator[list[Item]]:
     """The first item at once, then whatever has arrived, at most once a second."""
     held: list[Item] = []
     due, arrivals = 0.0, iter(items)

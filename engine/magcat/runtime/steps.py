@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, wraps
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -24,8 +24,6 @@ from magcat.runtime.cluster import workforce
 from magcat.runtime.options import OPTIONS, paths_in, requesting
 from magcat.runtime.sizing import DryRun
 
-Result = TypeVar("Result")
-
 # Each would quietly make a file or folder of that very name.
 _MISTAKES_IN_PATHS = {
     r"[\\\x00-\x1f]": "separate folders with /, not with a backslash",
@@ -35,7 +33,9 @@ _MISTAKES_IN_PATHS = {
 }
 
 
-def step(function: Callable[..., Result], shared: Sequence[str] = ()) -> Callable[..., Result]:
+def step[Result](
+    function: Callable[..., Result], shared: Sequence[str] = ()
+) -> Callable[..., Result]:
     """Check and convert the arguments, provide the workers, and raise if any work failed."""
     signature = inspect.signature(function)
 
@@ -65,7 +65,7 @@ def step(function: Callable[..., Result], shared: Sequence[str] = ()) -> Callabl
     return run
 
 
-def step_with(*shared: str) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
+def step_with[Result](*shared: str) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
     """A step that also takes these of `OPTIONS`. The runtime acts on them, not the function."""
     return lambda function: step(function, shared)
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from copy import copy
 from functools import partial
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +20,8 @@ from magcat.store.partition import PartitionReader
 from magcat.store.state import Holdings, State
 from magcat.store.store import Store
 from magcat.store.tables import checked_path, read_summary, refresh_copies, table_path, write_table
-
-if TYPE_CHECKING:
-    from magcat.runtime.derivation import Table
+lazy from magcat.runtime.derivation import Table
+lazy from magcat.store.tabular import read_parquet
 
 Describe = Callable[["Records", int, np.ndarray], Batch]
 """Takes the records, the number of the first, and how many each row holds."""
@@ -66,7 +65,7 @@ class Records:
                 tasks, rows = [], 0
         yield from _in_order(function, tasks)
 
-    def _only(self, begin: int, end: int) -> "Records":
+    def _only(self, begin: int, end: int) -> Records:
         low, high = bisect_right(self._edges, begin) - 1, bisect_left(self._edges, end)
         some = copy(self)
         some.partitions, some._edges = self.partitions[low:high], self._edges[low : high + 1]
@@ -91,7 +90,7 @@ def _call(function: Describe, task: tuple[int, tuple[Records, int, np.ndarray]])
 
 
 def rebuilt_tables(
-    root: Location, table: "Table", state: State, held: Holdings, provenance: dict[str, Any]
+    root: Location, table: Table, state: State, held: Holdings, provenance: dict[str, Any]
 ) -> dict[str, DerivedTable]:
     """The table and its extracts, newly written, or nothing if they are up to date."""
     settings, digest = table.settings(state, held), held.digest
@@ -103,8 +102,6 @@ def rebuilt_tables(
         for old in map(held.tables.get, table.names)
     ):
         return {}
-    from magcat.store.tabular import read_parquet
-
     records = Records(root, held)
     summaries = overlapped(
         root, partial(read_summary, root), [p.summary for p in records.partitions if p.summary]
@@ -121,7 +118,7 @@ def rebuilt_tables(
     }
 
 
-def copy_tables(store: Store, table: "Table") -> None:
+def copy_tables(store: Store, table: Table) -> None:
     """Goes on until the copies are of the newest tables, which a rival may have copied first."""
     copied = None
     while (snapshot := Snapshot(store)).holdings.tables != copied:
@@ -133,7 +130,7 @@ def copy_tables(store: Store, table: "Table") -> None:
         store.refresh()
 
 
-def retabulate(catalog: Location, step: str, table: "Table") -> bool:
+def retabulate(catalog: Location, step: str, table: Table) -> bool:
     """Rebuild a finished catalog's tables, if their settings have changed. Says if they had."""
     store = Store(catalog)
 

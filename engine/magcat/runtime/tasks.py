@@ -10,17 +10,17 @@ from dataclasses import dataclass
 from functools import partial
 from math import inf
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import threadpool_limits
+lazy from cloudpickle import dumps
 
 from magcat import devices
 from magcat.errors import MagcatError, UnavailableError, is_out_of_space
 from magcat.runtime.cluster import TINY_JOB_SECONDS, Workforce, workforce
 from magcat.runtime.processes import Process
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+lazy from magcat.runtime.dask_executor import on_cluster
+lazy from magcat.runtime.progress import progress_bar
 
 _LOOK_UP_SECONDS = 1
 _LONG_JOB_SECONDS = 60  # beside which a second round of imports is nothing
@@ -45,7 +45,7 @@ class Executor:
     """What a future raises when its process dies."""
 
 
-def run_tasks(
+def run_tasks[Item, Result](
     function: Callable[[Item], Result],
     items: Sequence[Item],
     *,
@@ -54,15 +54,13 @@ def run_tasks(
     size: Callable[[Item], float] = lambda _: 1,
     unit: str = "tasks",
     may_crash: bool = False,
-) -> Generator[tuple[Item, Result | Failure], None, None]:
+) -> Generator[tuple[Item, Result | Failure]]:
     """Give each item with its result, as they finish. A task may run more than once.
 
     `seconds` is a guess at the whole job on one core, and `label` names its progress bar.
     """
     if not items:
         return
-    from magcat.runtime.progress import progress_bar
-
     work = partial(_attempt_all, function, devices.chosen())
     with (
         workforce() as force,
@@ -80,12 +78,14 @@ def bundle_size(items: int, slots: int, seconds_each: float) -> int:
     return max(int(min(slots / _SLOTS_SERVED_SINGLY, items / slots, most)), 1)
 
 
-def _attempt_all(function: Callable[[Item], Result], device: str, items: list[Item]) -> list[Any]:
+def _attempt_all[Item, Result](
+    function: Callable[[Item], Result], device: str, items: list[Item]
+) -> list[Any]:
     with devices.using(device):
         return [_attempt(function, item) for item in items]
 
 
-def _attempt(function: Callable[[Item], Result], item: Item) -> Result | Failure:
+def _attempt[Item, Result](function: Callable[[Item], Result], item: Item) -> Result | Failure:
     try:
         return function(item)
     except (MagcatError, OSError) as error:
@@ -94,7 +94,7 @@ def _attempt(function: Callable[[Item], Result], item: Item) -> Result | Failure
         return Failure(str(error))
 
 
-def _outcomes(
+def _outcomes[Item](
     executor: Executor, items: Sequence[Item], seconds_each: float
 ) -> Iterator[tuple[Item, Any]]:
     suspects = yield from _side_by_side(executor, items, seconds_each)
@@ -108,7 +108,7 @@ def _outcomes(
             yield item, Failure("its process crashed twice, or ran out of memory", crashed=True)
 
 
-def _side_by_side(
+def _side_by_side[Item](
     executor: Executor, items: Sequence[Item], seconds_each: float
 ) -> Generator[tuple[Item, Any], None, list[Item]]:
     """Gives the outcomes, and returns the items whose process died."""
@@ -142,8 +142,6 @@ def _executor(
     force: Workforce, work: Callable[[Any], Any], seconds: float, tasks: int, may_crash: bool
 ) -> AbstractContextManager[Executor]:
     if client := force.client(seconds, tasks):
-        from magcat.runtime.dask_executor import on_cluster
-
         # As many workers as the whole job repays, until too few tasks are left for them.
         return on_cluster(client, work, force.terms, partial(force.expect, seconds))
     is_long = seconds > (TINY_JOB_SECONDS if force.process.is_cheap else _LONG_JOB_SECONDS)
@@ -166,7 +164,5 @@ def _in_this_process(function: Callable[[Any], Any]) -> Iterator[Executor]:
 
 @contextmanager
 def _in_one_process(process: Process, function: Callable[[Any], Any]) -> Iterator[Executor]:
-    from cloudpickle import dumps
-
     process.start()  # before the progress bar, whose thread would forbid a fork
     yield Executor(partial(process.submit, dumps(function)), death=(BrokenProcessPool,))

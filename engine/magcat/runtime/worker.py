@@ -3,12 +3,12 @@
 import os
 import sys
 
+lazy import dask
+lazy from distributed.cli.dask_worker import main
+
 from magcat.runtime.worker_settings import ENVIRONMENT, SETTINGS
 
 if __name__ == "__main__":
-    import dask
-    from distributed.cli.dask_worker import main
-
     os.environ.update(ENVIRONMENT)
     with dask.config.set(SETTINGS):
         main(["--no-dashboard", "--dashboard-address=127.0.0.1:0", *sys.argv[1:]])

@@ -16,8 +16,7 @@ SETTINGS: dict[str, Any] = {
     "distributed.worker.http.routes": [],
     "distributed.scheduler.preload": [__name__],
     "distributed.worker.preload": [__name__],
-    # The profiler can deadlock Python before 3.11.9 (cpython issue 106883).
-    "distributed.worker.profile.enabled": False,
+    "distributed.worker.profile.enabled": False,  # there is no dashboard to show it
     # Tasks keep no results to spill, so a paused worker would never resume.
     **{f"distributed.worker.memory.{stage}": False for stage in ("target", "spill", "pause")},
 }

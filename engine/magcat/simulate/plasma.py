@@ -37,7 +37,7 @@ class Plasma:
     potential: np.ndarray
     """The spacecraft's, in V."""
 
-    def take(self, rows: np.ndarray) -> "Plasma":
+    def take(self, rows: np.ndarray) -> Plasma:
         return Plasma(**{name: values[rows] for name, values in vars(self).items()})
 
     def moments(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -21,6 +21,8 @@ from magcat.store.partition import PartitionReader
 from magcat.store.snapshot import Selection, open_near, open_store
 from magcat.store.tables import table_path
 from magcat.times import time_range
+lazy from magcat.store.interval_rows import interval_frame
+lazy from magcat.store.xarray_engine import MagcatEngine
 
 _DASK_CHUNK_IN_STORED_CHUNKS = 16
 
@@ -37,8 +39,6 @@ def open(path: str | PathLike[str] | Location, start: Any = None, stop: Any = No
     start, stop
         UTC times, as text or datetimes. `stop` is excluded.
     """
-    from magcat.store.xarray_engine import MagcatEngine
-
     return xr.open_dataset(
         str(locate(path)), engine=MagcatEngine, chunks={}, start=start, stop=stop
     )
@@ -57,8 +57,6 @@ def intervals(catalog: str | PathLike[str] | Location, *, unlabelled: bool = Fal
     snapshot = open_store(locate(catalog))
     warn_of_old_names(snapshot)
     if snapshot.schema.has_intervals and not unlabelled:
-        from magcat.store.interval_rows import interval_frame
-
         return interval_frame(snapshot)
     with local_copy(table_path(snapshot, TIMELINE if unlabelled else INTERVALS)) as table:
         return pd.read_parquet(table)

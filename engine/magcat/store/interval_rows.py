@@ -2,19 +2,16 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+lazy import pandas as pd
 
 from magcat.store.schema import Batch, Schema
 from magcat.store.snapshot import Selection, Snapshot
 
-if TYPE_CHECKING:
-    import pandas as pd
 
-
-def interval_frame(snapshot: Snapshot) -> "pd.DataFrame":
+def interval_frame(snapshot: Snapshot) -> pd.DataFrame:
     frame = pa.concat_tables(interval_tables(snapshot.select())).to_pandas()
     frame.attrs = snapshot.attrs
     return frame

@@ -1,7 +1,6 @@
 """The commit log: numbered, checksummed entries that are never changed or deleted."""
 
 import re
-from typing import TypeVar
 
 import google_crc32c
 from pydantic import ValidationError
@@ -16,8 +15,6 @@ _NAME = re.compile(r"(\d{6,})(\.checkpoint)?\.json")
 _FORMAT = re.compile(rb'\s*\{\s*"format":\s*(\d{1,9})')
 _ENVELOPE = re.compile(rb'\{"format":\d+,"crc32c":"([0-9a-f]{8})","entry":')
 _SORTED_AS_TEXT = 900_000  # well short of a seventh digit
-
-R = TypeVar("R", bound=Record)
 
 
 def entry_path(root: Location, number: int) -> Location:
@@ -46,7 +43,7 @@ def put(path: Location, record: Record) -> None:
     publish_bytes(path, encode(record), replace=False)
 
 
-def get(path: Location, kind: type[R]) -> R:
+def get[R: Record](path: Location, kind: type[R]) -> R:
     try:
         return decode(path.read_bytes(), kind, path)
     except FileNotFoundError:
@@ -60,7 +57,7 @@ def encode(record: Record) -> bytes:
     return head.encode() + body + b"}\n"
 
 
-def decode(text: bytes, kind: type[R], path: Location) -> R:
+def decode[R: Record](text: bytes, kind: type[R], path: Location) -> R:
     if (version := _FORMAT.match(text)) and int(version[1]) > FORMAT:
         raise MagcatError(
             f"{path}: written in store format {int(version[1])}, newer than this magcat's "

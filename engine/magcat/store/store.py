@@ -40,7 +40,7 @@ class Store:
             )
 
     @classmethod
-    def existing(cls, path: Location) -> "Store | None":
+    def existing(cls, path: Location) -> Store | None:
         """The store at an output path, or None if it is free. Anything else there is refused."""
         if _is_unused(path):
             return None
@@ -49,7 +49,7 @@ class Store:
         return cls(path)
 
     @classmethod
-    def create(cls, path: Location, step: str) -> "Store":
+    def create(cls, path: Location, step: str) -> Store:
         """Open the store at an output path, making an empty one if need be."""
         if store := cls.existing(path):
             return store

@@ -2,20 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from uuid import uuid4
 
 import numpy as np
 from safetensors.numpy import load, save
+lazy import pyarrow as pa
 
 from magcat.digests import digest_of_bytes, digest_of_file
 from magcat.errors import DamagedError, MagcatError
 from magcat.files import Location, publish_bytes, publish_copy
 from magcat.store.entries import Attachment
 from magcat.store.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+lazy from magcat.store.tabular import read_parquet, write_csv, write_parquet
 
 
 def checked_path(root: Location, attachment: Attachment) -> Location:
@@ -54,10 +53,8 @@ def _damage(path: Location) -> Iterator[None]:
 
 
 def write_table(
-    root: Location, name: str, pieces: Iterable["pa.Table"], attrs: dict[str, Any]
+    root: Location, name: str, pieces: Iterable[pa.Table], attrs: dict[str, Any]
 ) -> tuple[Attachment, int]:
-    from magcat.store.tabular import write_parquet
-
     path = root / "data" / f"{name}-{uuid4().hex[:12]}.parquet"
     rows = write_parquet(path, pieces, attrs)
     return Attachment(name=path.name, digest=digest_of_file(path)), rows
@@ -89,7 +86,5 @@ def refresh_copies(snapshot: Snapshot, name: str) -> None:
         and digest_of_file(parquet) == expected
     ):
         return
-    from magcat.store.tabular import read_parquet, write_csv
-
     write_csv(csv, read_parquet(path), snapshot.schema.synthetic)
     publish_copy(path, parquet)

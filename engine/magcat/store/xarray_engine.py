@@ -6,6 +6,9 @@ from typing import Any
 from xarray import Dataset
 from xarray.backends import BackendEntrypoint
 
+lazy from magcat.files import locate
+lazy from magcat.store.dataset import lazy_dataset
+
 
 class MagcatEngine(BackendEntrypoint):
     description = "Open magcat stores and catalogs"
@@ -18,7 +21,4 @@ class MagcatEngine(BackendEntrypoint):
         start: Any = None,
         stop: Any = None,
     ) -> Dataset:
-        from magcat.files import locate
-        from magcat.store.dataset import lazy_dataset
-
         return lazy_dataset(locate(filename_or_obj), start, stop, drop_variables or ())

@@ -108,7 +108,9 @@ def test_a_flipped_bit_is_found_by_the_checksum(tmp_path, probe, options, cause)
     assert cause in refusal(path, probe)
 
 
-@pytest.mark.parametrize("declared", [None, np.float32([-999.9]), np.float64([-999.9]), [0.0], "-999.9"])
+@pytest.mark.parametrize(
+    "declared", [None, np.float32([-999.9]), np.float64([-999.9]), [0.0], "-999.9"]
+)
 def test_fills_are_matched_in_the_variables_own_precision(tmp_path, probe, declared):
     level = {"values": np.float32([-999.9, -1e30, -1e31, 1e31, np.inf, 0, 1])}
     if declared is not None:
@@ -172,7 +174,9 @@ def test_sparse_records_are_read_only_if_all_were_written(tmp_path, probe, kind)
     path = save(tmp_path / "probe.cdf", records, changes={"level": level})
     assert_same_bits(records_of(path, probe), records)
     level["virtual_records"] = np.arange(4) == 2
-    assert "level has sparse records" in refusal(save(path, records, changes={"level": level}), probe)
+    assert "level has sparse records" in refusal(
+        save(path, records, changes={"level": level}), probe
+    )
 
 
 @pytest.mark.parametrize("encoding", list(Encoding))
@@ -210,7 +214,9 @@ def version_2(release, variables):
     for number, (name, (data_type, values)) in reversed(list(enumerate(variables.items()))):
         last, varies = len(values) - 1, -(values.ndim > 1)
         stored = values.astype(values.dtype.newbyteorder(">"))
-        index = add(6, 0, 1, 1, 0, last, add(7, tail=b"".join(row.tobytes("F") for row in stored[:, None])))
+        index = add(
+            6, 0, 1, 1, 0, last, add(7, tail=b"".join(row.tobytes("F") for row in stored[:, None]))
+        )
         tail = bytes(128 * (release < 5)) + struct.pack(
             ">4i64s2i", 1, number, -1, 0, name.encode(), varies, varies
         )

@@ -85,7 +85,11 @@ def test_a_damaged_tar_header_does_not_hide_the_files_behind_it(tmp_path, files)
 def test_a_delivery_with_a_wrong_checksum_is_refused_whole(tmp_path, files):
     """The checksum is met while the last member is read, and must not pass for its fault alone."""
     for padding in range(0, 2**16, 2**11):
-        members = {"a.cef": files[0].read_bytes(), "pad": bytes(padding), "b.cdf": files[1].read_bytes()}
+        members = {
+            "a.cef": files[0].read_bytes(),
+            "pad": bytes(padding),
+            "b.cdf": files[1].read_bytes(),
+        }
         data = bytearray(write_tar(tmp_path / "x.tgz", members).read_bytes())
         data[-8] ^= 1
         (tmp_path / "x.tgz").write_bytes(data)

@@ -159,7 +159,7 @@ def test_in_every_season_only_mirrored_frames_have_misplaced_dayglow(tmp_path, m
     frames = all_frames(tmp_path / "uvi")
     assert not frames.status.any()
     turned = frames.image[:, ::-1, ::-1].copy()
-    caught = list(map(is_misplaced, turned, frames.solar_zenith, frames.view_zenith))
+    caught = list(map(is_misplaced, turned, frames.solar_zenith, frames.view_zenith, strict=True))
     assert np.mean(caught) > 0.75
 
 

@@ -30,7 +30,7 @@ def looks_whole(path: Path) -> bool:
                 Layout(file).check_length()
                 return True
             return file.read(64).lstrip()[:1] not in (b"", b"<")
-    except (MagcatError, OSError):
+    except MagcatError, OSError:
         return False
 
 

@@ -10,14 +10,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
-from typing import TypeVar
 
 import httpx
 
 from magcat.errors import MagcatError, UnavailableError
 from magcat.version import __version__
-
-Result = TypeVar("Result")
 
 TRIES = 5
 FIRST_PAUSE_SECONDS = 4.0
@@ -62,7 +59,7 @@ class Connection:
         self._closed.set()
         self._client.close()
 
-    def persist(self, attempt: Callable[[], Result]) -> Result:
+    def persist[Result](self, attempt: Callable[[], Result]) -> Result:
         """Call `attempt` until it gets through, with pauses that double."""
         for number in range(TRIES - 1):
             try:

@@ -33,7 +33,7 @@ _BYTE_ORDERS: dict[str, Any] = {
 
 
 @contextmanager
-def open_cdf(entry: Entry) -> Iterator["Cdf"]:
+def open_cdf(entry: Entry) -> Iterator[Cdf]:
     """A packed file is first unpacked into a temporary one, since its records lie in any order."""
     with ExitStack() as stack:
 

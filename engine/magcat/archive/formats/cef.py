@@ -11,6 +11,8 @@ from magcat.archive.formats import clocks
 from magcat.archive.formats.cef_header import Includes, read_header
 from magcat.archive.formats.document import BATCH_BYTES, Columns, Declaration
 from magcat.errors import MagcatError
+lazy from magcat.archive.formats import cef_scanner as scanner
+lazy from magcat.archive.formats.cef_scanner import NUMBER, RANGE, SKIP, TEXT, TEXT_BYTES, TIME
 
 MOST_RECORD_BYTES = 16 * 2**20
 MOST_FIELDS = 2**20
@@ -46,8 +48,6 @@ class Cef:
 
     def records(self, names: Sequence[str], shift: int) -> Iterator[Columns]:
         # Importing numba takes a while, and reading a header does not need it.
-        from magcat.archive.formats.cef_scanner import NUMBER, RANGE, SKIP, TEXT, TEXT_BYTES, TIME
-
         runs: list[list[int]] = []
         places, width = {}, 0
         for name, found in self.variables.items():
@@ -91,8 +91,6 @@ class Cef:
 
     def _scan(self, runs: np.ndarray, width: int) -> Iterator[tuple[np.ndarray, ...]]:
         """Numbers, times and second-60 flags, in arrays that the next batch overwrites."""
-        from magcat.archive.formats import cef_scanner as scanner
-
         rows = min(max(BATCH_BYTES // (8 * width + 8), 1), 2**17)
         outputs = np.empty((rows, width)), np.empty((rows, 2), np.int64), np.empty((rows, 2), bool)
         scratch = np.zeros(1, np.int64)
@@ -134,7 +132,7 @@ class Cef:
         if row:
             yield tuple(output[:row] for output in outputs)
 
-    def _check_ending(self, text: "_Text", position: int, is_closed: bool, records: int) -> None:
+    def _check_ending(self, text: _Text, position: int, is_closed: bool, records: int) -> None:
         word = self._header.closing_word
         if word and not is_closed:
             raise MagcatError(
@@ -203,7 +201,7 @@ def _declare(name: str, keys: dict[str, list[str]]) -> Declaration:
     axes = tuple("".join(keys.get(f"DEPEND_{axis + 1}", [])) for axis in range(len(shape)))
     try:
         fill = float(keys["FILLVAL"][0])
-    except (KeyError, IndexError, ValueError):
+    except KeyError, IndexError, ValueError:
         fill = None
     return Declaration(
         name,

@@ -7,6 +7,7 @@ milliseconds become the last thousand nanoseconds of the day, which keeps record
 from functools import cache
 
 import numpy as np
+lazy import pycdfpp
 
 from magcat.errors import MagcatError
 from magcat.times import DAY, HOUR, MINUTE, SECOND, iso
@@ -119,8 +120,6 @@ def _check_range(is_inside: np.ndarray, first_year: int = FIRST_YEAR) -> None:
 @cache
 def _leap_seconds() -> tuple[np.ndarray, np.ndarray]:
     """1972 and each midnight after a leap second, with TT2000 less our count from then on."""
-    import pycdfpp
-
     midnights = np.arange("1972-01", "2100-01", 6, dtype="M8[M]").astype("M8[ns]")
     # At noon, well clear of how the library treats the leap second itself.
     noons = midnights + np.timedelta64(12, "h")

@@ -61,7 +61,7 @@ class Entry:
     stream: io.BufferedReader
     plain: Location | None
     """Where the same bytes lie, unless they are packed."""
-    includes: "IncludeFinder"
+    includes: IncludeFinder
     allowance: Allowance
 
     @property

@@ -56,7 +56,7 @@ def read_times(cells: Sequence[Cell]) -> np.ndarray:
             date |= dict(zip(order, (date["first"], date["second"]), strict=True))
         try:
             times[row] = _time(date)
-        except (MagcatError, ValueError):
+        except MagcatError, ValueError:
             raise _unreadable(cell) from None
     return times
 

@@ -1,17 +1,14 @@
 """Run a reader over groups of files, so that a file that crashes it costs no other."""
 
 from collections.abc import Callable, Generator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from magcat.runtime import Failure, run_tasks
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def read_groups(
+def read_groups[Item, Result](
     read: Callable[[list[Item]], Result], groups: Sequence[list[Item]], **options: Any
-) -> Generator[tuple[list[Item], Result | Failure], None, None]:
+) -> Generator[tuple[list[Item], Result | Failure]]:
     """Like `run_tasks`, but the files of a group that crashes are tried one by one."""
     alone = []
     for group, outcome in run_tasks(read, groups, may_crash=True, **options):

@@ -1,6 +1,6 @@
 """Every method trained and tested on the same frames (the paper's Table 2 and Figure 4)."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from magcat.oval.methods import PRESETS
 from magcat.oval.methods.estimator import PresetModel
 from magcat.oval.methods.presets import PRESET_TABLE
 from magcat.oval.scores import OMNI_ALONE
-
-if TYPE_CHECKING:
-    from magcat.oval.default.estimator import OvalModel
+lazy from magcat.oval.default.estimator import OvalModel
 
 PREVIOUS_FRAME = "previous frame"
 GIVEN = (PREVIOUS_FRAME, OMNI_ALONE)
@@ -72,10 +70,8 @@ class Entry(NamedTuple):
         forecasts = self.preset == "default" or PRESET_TABLE[self.preset].previous
         return GIVEN if forecasts else (OMNI_ALONE,)
 
-    def _model(self, study: Study) -> "PresetModel | OvalModel":
+    def _model(self, study: Study) -> PresetModel | OvalModel:
         if self.preset == "default":
-            from magcat.oval.default.estimator import OvalModel  # brings in torch
-
             return OvalModel(study.hourly, random_state=study.seed)
         return PresetModel(
             study.omni,

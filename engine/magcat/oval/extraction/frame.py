@@ -25,9 +25,9 @@ class Frame(NamedTuple):
     view_zenith: np.ndarray
 
     @classmethod
-    def each_of(cls, frames: Frames) -> list["Frame"]:
+    def each_of(cls, frames: Frames) -> list[Frame]:
         pixels = frames.image, frames.mlat, frames.mlt, frames.solar_zenith, frames.view_zenith
-        return list(map(cls, *pixels))
+        return list(map(cls, *pixels, strict=True))
 
     @property
     def is_searchable(self) -> bool:

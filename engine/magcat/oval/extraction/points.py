@@ -57,7 +57,7 @@ class Points(NamedTuple):
     check: np.ndarray
 
     @classmethod
-    def missing(cls, reason: Reason) -> "Points":
+    def missing(cls, reason: Reason) -> Points:
         nothing = np.full(SHAPE, np.nan, np.float32)
         codes = (np.full(SHAPE, code, np.uint8) for code in (reason, Check.UNCHECKED))
         return cls(nothing, nothing, nothing, *codes)

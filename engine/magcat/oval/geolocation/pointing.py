@@ -38,7 +38,7 @@ class Pointing:
     platform_angle: np.ndarray
     is_moving: np.ndarray
 
-    def __getitem__(self, frames: slice) -> "Pointing":
+    def __getitem__(self, frames: slice) -> Pointing:
         return Pointing(*(values[frames] for values in vars(self).values()))
 
     @property

@@ -17,7 +17,7 @@ _QUIETEST_AL = 18
 
 @cache
 def _tables() -> dict[str, Any]:
-    return tomllib.loads(files(__package__).joinpath("published.toml").read_text("utf-8"))
+    return tomllib.loads(files(__package__).joinpath("published.toml").read_text())
 
 
 def _coefficients(model: str) -> list[np.ndarray]:

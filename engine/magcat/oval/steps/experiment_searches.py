@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+lazy from dask_ml.model_selection import GridSearchCV
+lazy from distributed import KilledWorker
 
 from magcat.errors import MagcatError
 from magcat.oval.experiments.study import BY_TIME, RANDOM, TRAINING_SHARE, Study
@@ -42,8 +44,6 @@ def tuning(study: Study) -> Arrays:
 def _search(
     study: Study, grid: dict[str, Any], splits: list[Split], goals: tuple[float | None, ...]
 ) -> np.ndarray:
-    from dask_ml.model_selection import GridSearchCV
-
     X, y = study.inputs(study.parameters, previous=True), study.sample.observed
     scorers = {f"{g} {side}": partial(_error, goal=g, side=side) for g in goals for side in (0, 1)}
     fits = len(splits) * np.prod([len(values) for values in grid.values()])
@@ -66,8 +66,6 @@ def _search(
 
 def _compute(client: Any, graph: Any, keys: Any, **_: Any) -> Any:
     """Given the client itself, dask-ml needs it to be the default one, and retries for ever."""
-    from distributed import KilledWorker
-
     try:
         return client.get(graph, keys)
     except KilledWorker:

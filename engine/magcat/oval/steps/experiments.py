@@ -15,6 +15,8 @@ from magcat.oval.frames import FEWEST_FRAMES
 from magcat.oval.steps import stores
 from magcat.runtime import ON_WORKERS, step_with
 from magcat.times import Time, time_range, to_ns
+lazy from magcat.oval.experiments.study import Study
+lazy from magcat.oval.steps.experiment_work import Work
 
 
 @dataclass(frozen=True)
@@ -92,9 +94,6 @@ def experiments(
         The same seed and data give the same results.
     """
     # Here, so that a recipe can be checked without loading scikit-learn.
-    from magcat.oval.experiments.study import Study
-    from magcat.oval.steps.experiment_work import Work
-
     earlier = _earlier(to)
     observed, wind = stores.open_boundaries(boundaries), stores.open_omni(omni)
     seen = stores.training_frames(observed, wind, time_range(start, stop))

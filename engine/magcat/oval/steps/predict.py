@@ -35,6 +35,9 @@ from magcat.runtime import (
 )
 from magcat.store import Batch, Schema, Selection, Snapshot, Variable, open_store
 from magcat.times import SECOND, Duration, Range, Time, duration_ns, iso, overlap, time_range
+lazy from magcat.oval.default.predictor import Predictor
+lazy from magcat.oval.geolocation.aacgm import FIRST_TIME, LAST_TIME
+lazy from magcat.oval.methods.predictor import PresetPredictor
 
 
 @step_with(*PARTITIONED, "device")
@@ -152,11 +155,7 @@ def _predictor(model: ModelFile) -> tuple[Any, Callable[[Selection], Any]]:
     """The model ready to run, and what reads OMNI in the form that it takes."""
     # Imported here, since they bring in numba and scikit-learn.
     if model.settings["preset"] == DEFAULT:
-        from magcat.oval.default.predictor import Predictor
-
         return Predictor.from_arrays(model.arrays), read_omni
-    from magcat.oval.methods.predictor import PresetPredictor
-
     return PresetPredictor.from_arrays(model.arrays), read_omni_records
 
 
@@ -201,8 +200,6 @@ def _height_km(model: ModelFile, path: Location) -> float:
 
 
 def _check_dates(period: Range) -> None:
-    from magcat.oval.geolocation.aacgm import FIRST_TIME, LAST_TIME
-
     if period[0] < period[1] and (period[0] < FIRST_TIME or period[1] > LAST_TIME):
         raise MagcatError(
             f"geographic coordinates are known from {iso(FIRST_TIME)} to {iso(LAST_TIME)}; "

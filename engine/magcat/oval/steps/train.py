@@ -26,6 +26,8 @@ from magcat.oval.steps.stores import (
 from magcat.runtime import step_with
 from magcat.store import Selection, Snapshot
 from magcat.times import Range, Time, iso, time_range
+lazy from magcat.oval.default.estimator import OvalModel
+lazy from magcat.oval.methods.estimator import PresetModel
 
 _GEOMETRY = ("coordinate_system", "emission_height_km")
 
@@ -163,12 +165,8 @@ def _fit(
 def _estimator(wind: Selection, settings: dict[str, Any]) -> Any:
     # Imported here, since they bring in scikit-learn and torch.
     if settings["preset"] == DEFAULT:
-        from magcat.oval.default.estimator import OvalModel
-
         return OvalModel(
             read_omni(wind), harmonics=settings["harmonics"], random_state=settings["seed"]
         )
-    from magcat.oval.methods.estimator import PresetModel
-
     chosen = {name: settings[name] for name in ("preset", "hidden", "error_goal", "spread")}
     return PresetModel(read_omni_records(wind), **chosen, random_state=settings["seed"])

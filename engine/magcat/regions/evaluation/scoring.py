@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+lazy from sklearn.metrics import adjusted_rand_score
 
 from magcat.regions.evaluation.blocks import UNITS, Folds
 from magcat.regions.evaluation.checks import Check, Columns, Outcome
@@ -62,8 +63,6 @@ def score_stability(
     outcomes: Mapping[Check, Outcome], nearest: np.ndarray, folds: Folds | None
 ) -> list[dict[str, Any]]:
     """How far each check's populations agree with the saved model's, on the same records."""
-    from sklearn.metrics import adjusted_rand_score
-
     return [
         {
             "kind": "seed" if check.fold is None else "days",

@@ -3,6 +3,11 @@
 from collections.abc import Iterable
 
 import numpy as np
+lazy import dask
+lazy import dask.array as da
+lazy from dask_ml.decomposition import PCA
+lazy from distributed import KilledWorker
+lazy from distributed.client import FutureCancelledError
 
 from magcat.errors import MagcatError
 from magcat.regions.embedding import Components, PcaFitter
@@ -22,12 +27,6 @@ def pca_on_cluster(blocks: Iterable[np.ndarray]) -> Components:
 
     It cannot be given the records themselves: to learn their shape, it gathers them on one worker.
     """
-    import dask
-    import dask.array as da
-    from dask_ml.decomposition import PCA
-    from distributed import KilledWorker
-    from distributed.client import FutureCancelledError
-
     with workforce() as force:
         client = force.client(seconds=float("inf"))
         assert client is not None

@@ -17,6 +17,10 @@ from magcat.regions.results import Evaluated
 from magcat.regions.steps.inputs import KIND
 from magcat.runtime import ON_WORKERS, step_with
 from magcat.times import Duration, Time, time_range
+lazy from magcat.regions.drawing import Eligibility, draw_sample
+lazy from magcat.regions.evaluation.judging import judge, own_regions, training_blocks
+lazy from magcat.regions.regridding import Grid
+lazy from magcat.regions.steps.sources import Sources, read_pieces, run_checks
 
 LEAST_RECORDS = 100
 
@@ -66,11 +70,6 @@ def evaluate(
     to
         Also write the scores to this .json file.
     """
-    from magcat.regions.drawing import Eligibility, draw_sample
-    from magcat.regions.evaluation.judging import judge, own_regions, training_blocks
-    from magcat.regions.regridding import Grid
-    from magcat.regions.steps.sources import Sources, read_pieces, run_checks
-
     if to is not None and to.suffix.lower() != ".json":
         raise MagcatError(f"{to}: the scores are JSON, so its name must end in .json")
     trained, wanted = load_model(model, KIND), time_range(start, stop)

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pyarrow as pa
 
 from magcat.regions.catalog import CONTEXT
 from magcat.regions.context import cadence
@@ -16,15 +17,11 @@ from magcat.store import Batch, Schema, Snapshot
 from magcat.store.naming import INTERVALS, TIMELINE, Names
 from magcat.store.state import Holdings, State
 from magcat.times import Range, duration_ns, union
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+lazy from magcat.regions.intervals import Timeline, labelled
 
 
 def timeline_table(schema: Schema, settings: Callable[[State, Holdings], dict[str, Any]]) -> Table:
     """`settings` gives `min_records`, `max_gap`, `names` and `unclassified`."""
-    from magcat.regions.intervals import labelled
-
     return Table(
         TIMELINE,
         settings,
@@ -44,9 +41,7 @@ def unclassified(data: Snapshot, held: Holdings) -> list[Range]:
 
 def _build(
     settings: dict[str, Any], partitions: Iterator[Runs], records: Records
-) -> Iterator["pa.Table"]:
-    from magcat.regions.intervals import Timeline
-
+) -> Iterator[pa.Table]:
     stored, joined = records.schema.variables, records.schema.attrs.get("joined", [])
     timeline = Timeline(
         cadence=cadence(records.schema),

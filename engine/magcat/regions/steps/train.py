@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -15,9 +15,14 @@ from magcat.regions.results import Trained
 from magcat.regions.steps.inputs import KIND
 from magcat.runtime import ON_WORKERS, step_with
 from magcat.times import MINUTE, Duration, Range, Time, duration_ns, iso, time_range
-
-if TYPE_CHECKING:
-    from magcat.regions.steps.sources import Sources
+lazy from magcat.regions.drawing import Eligibility, draw_sample
+lazy from magcat.regions.fitting import fit_method
+lazy from magcat.regions.regridding import Grid
+lazy from magcat.regions.steps.cluster_pca import pca_for
+lazy from magcat.regions.steps.scratch import scratch_array
+lazy from magcat.regions.steps.sources import Sources, read_pieces, run_checks
+lazy from magcat.regions.training import cross_validate, model_contents
+lazy from magcat.runtime.progress import progress_bar
 
 FOLDS, SEEDS = 4, 3
 PAPER_INTERVAL = "1h"
@@ -142,8 +147,6 @@ def train(
         Replace an existing model, which is otherwise kept.
     """
     options = {name: value for name, value in locals().items() if name in _METHOD_OPTIONS}
-    from magcat.regions.steps.sources import Sources
-
     wanted = time_range(start, stop)
     if folds == 1:
         raise MagcatError("folds: one fold leaves nothing to train on; give 2 or more, or 0")
@@ -196,16 +199,7 @@ def _sample_rule(
     return {"sample_from": sample_from, "min_interval": f"{minutes:.10g}min" if minutes else None}
 
 
-def _fit(sources: "Sources", wanted: Range, settings: dict[str, Any], folder: Path) -> ModelFile:
-    from magcat.regions.drawing import Eligibility, draw_sample
-    from magcat.regions.fitting import fit_method
-    from magcat.regions.regridding import Grid
-    from magcat.regions.steps.cluster_pca import pca_for
-    from magcat.regions.steps.scratch import scratch_array
-    from magcat.regions.steps.sources import read_pieces, run_checks
-    from magcat.regions.training import cross_validate, model_contents
-    from magcat.runtime.progress import progress_bar
-
+def _fit(sources: Sources, wanted: Range, settings: dict[str, Any], folder: Path) -> ModelFile:
     method, grid, seed = choices.method_of(settings), Grid(**settings["grid"]), settings["seed"]
     pieces = sources.pieces(wanted, method.potential_factor)
     within = None

@@ -114,7 +114,7 @@ def _frames(selection: Selection, sums: ObservedSums, images: Snapshot | None) -
     shown = selection.take(None, rows)
     titles, latitude = map(frames.stamp, shown["time"].tolist()), both(shown)
     flags = both(shown, "_check") == Check.DISAGREES if sums.is_extracted else [None] * len(rows)
-    views = list(map(frame_figures.View, titles, searches, latitude, flags))
+    views = list(map(frame_figures.View, titles, searches, latitude, flags, strict=True))
     caption = "At even steps through the frames that have points."
     caption += f" {frames.UNDERLAY}" * any(searches)
     caption += " A green ring marks where the methods disagree." * sums.is_extracted

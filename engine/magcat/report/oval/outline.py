@@ -11,6 +11,9 @@ from magcat.report.oval.catalog_section import catalog_section
 from magcat.report.oval.model_section import model_section
 from magcat.store import open_store
 from magcat.times import Range
+lazy from magcat.report.oval.experiments_section import experiments_section
+lazy from magcat.report.oval.frames import images_section
+lazy from magcat.report.oval.observed import observed_section
 
 
 def sections(
@@ -41,12 +44,8 @@ def sections(
         if store.schema.kind == "oval_catalog":
             made.append(catalog_section(name, title, store, wanted, wind, observed))
         elif store.schema.kind == "boundaries":
-            from magcat.report.oval.observed import observed_section
-
             made.append(observed_section(name, title, store, wanted, moved))
         else:
-            from magcat.report.oval.frames import images_section
-
             made.append(images_section(name, title, store, wanted))
     return made
 
@@ -57,6 +56,4 @@ def _of_file(name: str, title: str, path: Location) -> Section:
         return model_section(name, title, model)
     if model.kind != "oval_experiments":
         raise MagcatError(f"{path}: holds a model for {model.kind}, which has no report")
-    from magcat.report.oval.experiments_section import experiments_section
-
     return experiments_section(name, title, model)

@@ -86,7 +86,7 @@ class Catalog:
         return Piece(data.select(*times), companions, factor)
 
     @cached_property
-    def _inputs(self) -> dict[str, "_Input"]:
+    def _inputs(self) -> dict[str, _Input]:
         recorded = self.snapshot.provenance["inputs"]
         return {
             role: self._find(role, locate(recorded[role]["path"]))
@@ -94,7 +94,7 @@ class Catalog:
             if role in recorded
         }
 
-    def _find(self, role: str, path: Location) -> "_Input":
+    def _find(self, role: str, path: Location) -> _Input:
         """Stores are known by their contents, which neither a move nor new files change."""
         try:
             recorded = _Input(role, path, open_store(path))

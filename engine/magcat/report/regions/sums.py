@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from magcat.store.naming import TIMELINE
 from magcat.store.tables import table_path
 from magcat.store.tabular import read_parquet
 from magcat.times import HOUR, MINUTE, Range
+lazy from magcat.regions.regridding import Grid, regrid
 
 PLANES = {"XY": (0, 1), "XZ": (0, 2), "YZ": (1, 2)}
 CELL = 1
@@ -27,8 +28,6 @@ FARTHEST = 300
 """Earth radii. A position beyond it is off the maps."""
 _RECORDS_PER_SECOND = 400_000
 _FOLD_EVERY = 64
-
-Result = TypeVar("Result")
 
 
 class Sums(NamedTuple):
@@ -65,7 +64,7 @@ def timeline_totals(catalog: Catalog, wanted: Range) -> pd.DataFrame:
     return pd.DataFrame(heads | {"Longest (min)": whole["max"] / MINUTE})
 
 
-def map_parts(
+def map_parts[Result](
     function: Callable[[Part], Result], parts: Sequence[Part], label: str
 ) -> Iterator[Result]:
     seconds = sum(part.rows for part in parts) / _RECORDS_PER_SECOND
@@ -123,8 +122,6 @@ def _cells(records: Batch) -> pd.DataFrame:
 
 def _spectra(records: Batch, piece: Piece, provenance: Mapping[str, Any]) -> pd.DataFrame:
     """The flux as the model saw it, averaged over the pitch-angle bins."""
-    from magcat.regions.regridding import Grid, regrid
-
     settings, floor = provenance["model_settings"], provenance["flux_floor"]
     grid = Grid(**settings["grid"])
     labelled = records["population"] > 0
