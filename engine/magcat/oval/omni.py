@@ -74,7 +74,8 @@ def hourly_means(
     values[counts < LEAST_SHARE_OF_HOUR * (HOUR // cadence)] = np.nan
     for group in range(len(GROUPS)):
         members = np.flatnonzero(group == GROUP_OF_VARIABLE)
-        values[np.ix_(np.isnan(values[:, members]).any(axis=1), members)] = np.nan
+        lacking = np.flatnonzero(np.isnan(values[:, members]).any(axis=1))
+        values[lacking[:, None], members] = np.nan
     return HourlyOmni(first_hour, values)
 
 

@@ -10,14 +10,17 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils, codegen, config
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
-_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_FEATURES = config.CPU_FEATURES  # type: ignore[attr-defined]
+if _FEATURES is None:
+    _FEATURES = codegen.get_host_cpu_features()
 LANES = 16 if "+avx512f" in _FEATURES else 8
 Lanes = Any
 """Exists only in compiled code."""
+intrinsic: Any = extending.intrinsic  # numba's own types count the context as an argument
 
 _INT = ir.IntType(32)
 _FLOATS, _INTS, _BITS = (ir.VectorType(t, LANES) for t in (ir.FloatType(), _INT, ir.IntType(1)))

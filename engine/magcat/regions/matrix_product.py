@@ -10,9 +10,8 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
-from magcat.regions.lanes import LANES
+from magcat.regions.lanes import LANES, intrinsic
 from magcat.regions.vector_math import kernel
 
 ROWS, COLUMNS = 6, 2 * LANES
@@ -36,7 +35,7 @@ def multiply(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
         raise ValueError("the factors do not fit each other")
     for row in range(0, rows, ROWS):
         for column in range(0, columns, COLUMNS):
-            _block(left, right, out, row, column)  # type: ignore[call-arg]
+            _block(left, right, out, row, column)
 
 
 @intrinsic

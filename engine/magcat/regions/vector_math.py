@@ -4,6 +4,7 @@ The compiler turns loops over these into vector instructions, which it cannot do
 the C library.
 """
 
+from functools import partial
 from typing import Any
 
 import numba
@@ -12,13 +13,11 @@ from numpy import float32, int32
 
 from magcat.regions.lanes import Lanes, exponent, mantissa
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
-kernel = numba.njit(cache=True, nogil=True, **_OPTIONS)
-inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)
+_compiled: Any = partial(numba.njit, error_model="numpy", fastmath={"contract"})
+kernel = _compiled(cache=True, nogil=True)
+inlined = _compiled(forceinline=True, no_cpython_wrapper=True, _nrt=False)
 """For what only kernels call. It may not allocate, and so counts no references to arrays."""
-summing_kernel = numba.njit(
-    cache=True, nogil=True, **_OPTIONS | {"fastmath": {"contract", "reassoc"}}
-)
+summing_kernel = _compiled(cache=True, nogil=True, fastmath={"contract", "reassoc"})
 """For sums along one record, whose order may change but is the same for every record."""
 
 _MANTISSA_BITS = 23

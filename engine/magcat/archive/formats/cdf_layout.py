@@ -43,7 +43,7 @@ _PIECE = 2**18
 class _Storage(NamedTuple):
     """Where and how a variable's values lie."""
 
-    index: int = 0
+    index_offset: int = 0
     method: int = 0
     is_sparse: bool = False
 
@@ -127,7 +127,7 @@ class Layout:
     def values(self, name: str, record_bytes: int, records: int) -> Iterator[bytes]:
         """The stored bytes of a variable's records, in pieces that may split a record."""
         storage, done = self._storage.get(name.encode(), _Storage()), 0
-        for first, last, offset in self._blocks(storage.index, set()):
+        for first, last, offset in self._blocks(storage.index_offset, set()):
             if done >= records or first != done or last < first:
                 break
             # A block may have room for more records than were written.

@@ -34,7 +34,9 @@ class Document(Protocol):
 
     metadata: dict[str, str]
     """The first entry of each global attribute, by its name in capitals."""
-    variables: dict[str, Declaration]
+
+    @property
+    def variables(self) -> dict[str, Declaration]: ...
 
     def constant(self, name: str) -> np.ndarray:
         """The values of a variable that does not vary."""
