@@ -1,6 +1,8 @@
 import json
 import os
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -25,6 +27,13 @@ def test_each_command_has_help_and_is_the_python_function(name):
     for word in name.split("."):
         function = getattr(function, word)
     assert function is COMMANDS[name].load()
+
+
+def test_a_reader_that_has_seen_enough_is_no_error():
+    command, pipe = [sys.executable, "-m", "magcat", "products"], subprocess.PIPE
+    with subprocess.Popen(command, stdout=pipe, stderr=pipe) as run:
+        run.stdout.close()
+        assert (run.stderr.read(), run.wait()) == (b"", 0)
 
 
 def test_json_is_all_that_standard_output_gets(toy_store):

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import re
 import signal
 import sys
@@ -98,7 +99,10 @@ def _show(result: Any, as_json: bool) -> None:
         return
     if as_json:
         result = to_json(result, indent=2, inf_nan_mode="null", fallback=str).decode()
-    print(result)
+    try:
+        print(result, flush=True)
+    except BrokenPipeError:  # as from `head`; Python would complain again as it ends
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _complain(message: str, status: int) -> int:
