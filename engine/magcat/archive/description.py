@@ -1,6 +1,7 @@
 """What a product description may say. docs/new-mission.md explains each key."""
 
 import re
+from math import prod
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -33,6 +34,7 @@ from magcat.times import DAY, Duration, duration_ns
 
 # A mission's intervals are few, and in one partition a new version meets all that it overlaps.
 _SPAN_OF_INTERVALS = 36_500 * DAY
+_MOST_VALUES = 2**22
 
 
 def _one_word(name: str) -> str:
@@ -146,8 +148,12 @@ class Product(Section):
         for dim in variable.dims:
             if dim not in self.dimensions:
                 raise ValueError(f"variables.{name}.dims: there is no [dimensions.{dim}]")
-        first = [self.dimensions[dim].length for dim in variable.dims[:1]]
-        if variable.is_stacked and [len(variable.source)] != first:
+        shape = [self.dimensions[dim].length for dim in variable.dims]
+        if prod(shape) > _MOST_VALUES:
+            raise ValueError(
+                f"variables.{name}: past the limit of {_MOST_VALUES:,} values a record"
+            )
+        if variable.is_stacked and [len(variable.source)] != shape[:1]:
             raise ValueError(f"variables.{name}.source: give one name a step of the first dim")
 
     def _check_columns(self) -> None:

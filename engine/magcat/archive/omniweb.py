@@ -8,7 +8,7 @@ import numpy as np
 
 from magcat.archive.description import Product
 from magcat.archive.formats import clocks
-from magcat.archive.formats.containers import Entry
+from magcat.archive.formats.containers import Entry, NoIncludeError
 from magcat.archive.formats.table import Table
 from magcat.archive.sections import Origin, TimeDescription, VariableDescription
 from magcat.errors import MagcatError
@@ -88,7 +88,7 @@ def _items(entry: Entry) -> list[Item]:
     name = f"{stem}.{'FMT' if ending.isupper() else 'fmt'}"
     try:
         text = entry.includes(name).decode("utf-8-sig", "replace").replace("\r", "\n")
-    except MagcatError:
+    except NoIncludeError:
         raise MagcatError(f"OMNIWeb names its columns in {name}, which is not beside it") from None
     lines = (_ITEM.match(line[:200]) for line in text.split("\n"))
     items = [Item(int(n[1]), n[2], _nines(n[3], int(n[4]), int(n[5] or 0))) for n in lines if n]

@@ -1,6 +1,5 @@
 """Find and load product descriptions: those that ship with magcat, and a user's own."""
 
-import tomllib
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
@@ -11,12 +10,12 @@ from pydantic import ValidationError
 from magcat.archive.description import Product, fold
 from magcat.errors import MagcatError, explain, suggest
 from magcat.files import Location, locate
+from magcat.runtime.toml_files import read_toml
 
 __all__ = ["Product", "load_product", "shipped_products"]
 
 _SHIPPED = Path(__file__).parent / "descriptions"
-_MOST_BYTES = 2**20
-_MOST_DEPTH = 8
+_MOST_FILES = 32
 
 
 def shipped_products() -> list[Product]:
@@ -54,8 +53,9 @@ def load_product(name_or_toml: str) -> Product:
 
 
 def _load(path: Location) -> Product:
+    tables = _read_tables(path, [])
     try:
-        return Product.model_validate(_read_tables(path))
+        return Product.model_validate(tables)
     except ValidationError as error:
         raise MagcatError(f"{path}: {explain(error)}") from error
     except MagcatError as error:
@@ -65,38 +65,36 @@ def _load(path: Location) -> Product:
 _load_shipped = cache(_load)
 
 
-def _read_tables(path: Location, depth: int = 0) -> dict[str, Any]:
+def _read_tables(path: Location, read: list[Location]) -> dict[str, Any]:
     """The file's tables, laid over those of the descriptions that it extends."""
-    if depth > _MOST_DEPTH:
-        raise MagcatError(f"extends is circular, or nested more than {_MOST_DEPTH} deep")
-    where = f"in {path}: " if depth else ""
-    try:
-        if path.stat().st_size > _MOST_BYTES:
-            raise MagcatError(f"{where}a description may not be larger than 1 MiB")
-        own = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise MagcatError(f"{where}{error.strerror or error}") from error
-    except UnicodeDecodeError as error:
-        raise MagcatError(f"{where}not UTF-8 text; save it as UTF-8") from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise MagcatError(f"{where}not valid TOML: {error}") from error
+    read.append(path)
+    if len(read) > _MOST_FILES:
+        raise MagcatError(
+            f"{read[0]}: extends is circular, or past the limit of {_MOST_FILES} files"
+        )
+    own = read_toml(path)
     bases = own.pop("extends", [])
     merged: dict[str, Any] = {}
     for base in bases if isinstance(bases, list) else [bases]:
-        merged = _overlay(merged, _read_tables(_find_base(str(base), path.parent), depth + 1))
+        merged = _overlay(merged, _read_tables(_find_base(str(base), path), read))
     return _overlay(merged, own)
 
 
-def _find_base(name: str, folder: Location) -> Location:
+def _find_base(name: str, heir: Location) -> Location:
     if name.lower().endswith(".toml"):
-        return folder / name
-    shipped = {
+        return locate(name, heir.parent)
+    shipped = _shipped_files()
+    if name not in shipped:
+        raise MagcatError(f"{heir}: extends: {name!r} is not shipped; {suggest(name, shipped)}")
+    return shipped[name]
+
+
+@cache
+def _shipped_files() -> dict[str, Path]:
+    return {
         path.relative_to(_SHIPPED).with_suffix("").as_posix(): path
         for path in _SHIPPED.rglob("*.toml")
     }
-    if name not in shipped:
-        raise MagcatError(f"extends: {name!r} is not shipped; {suggest(name, shipped)}")
-    return shipped[name]
 
 
 def _overlay(base: dict[str, Any], top: dict[str, Any]) -> dict[str, Any]:

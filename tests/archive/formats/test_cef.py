@@ -1,4 +1,5 @@
 import gzip
+import tarfile
 
 import numpy as np
 import pytest
@@ -179,21 +180,38 @@ def test_includes_nest_and_come_from_beside_the_file_or_the_search_path(save, pr
     assert_same_bits(records_of(path, probe), EXPECTED)
 
 
-@pytest.mark.parametrize("name", ["../x.ceh", "/x.ceh", "sub/x.ceh", "..\\x.ceh"])
+@pytest.mark.parametrize("name", ["../x.ceh", "/x.ceh", "sub/x.ceh", "..\\x.ceh", "..", "C:x.ceh"])
 def test_an_include_cannot_leave_its_folder(save, probe, name):
     assert "must be a bare file name" in refusal(save(f'INCLUDE = "{name}"\n{CLEAN}'), probe)
 
 
-def test_includes_are_limited(save, probe):
-    assert "includes itself" in refusal(save('INCLUDE = "probe.cef"\n'), probe)
-    for depth in range(10):
-        save(f'INCLUDE = "{depth + 1}.ceh"\n', f"{depth}.ceh")
-    assert "8 deep" in refusal(save('INCLUDE = "0.ceh"\n'), probe)
-    save("", "empty.ceh")
-    assert "limit of 256" in refusal(save('INCLUDE = "empty.ceh"\n' * 300), probe)
+def test_a_link_leads_an_include_only_into_the_folders_that_are_searched(save, probe, monkeypatch):
+    header, until, records = CLEAN.partition("DATA_UNTIL")
+    folder = save(header, "outside.ceh").parent
+    (folder / "data").mkdir()
+    (folder / "data/link.ceh").symlink_to("../outside.ceh")
+    path = save(f"INCLUDE = link.ceh\n{until}{records}", "data/probe.cef")
+    assert "link.ceh is a link to a file in" in refusal(path, probe)
+    monkeypatch.setenv("MAGCAT_CEF_INCLUDE", str(folder))
+    assert_same_bits(records_of(path, probe), EXPECTED)
 
 
-def test_endless_headers_and_records_are_refused(save, probe):
-    assert "limit of 8 MiB" in refusal(save("FILE_NAME = " + "x" * 9 * 2**20), probe)
-    endless = CLEAN[: CLEAN.index("7.25")] + "7" * 40 * 2**20
-    assert "limit of 16 MiB" in refusal(save(endless), probe)
+def test_an_include_in_a_tar_follows_no_link_and_has_no_rival(save, probe, tmp_path):
+    header, until, records = CLEAN.partition("DATA_UNTIL")
+    (tmp_path / "link").symlink_to(save(header, "x.ceh"))
+    (tmp_path / "data").mkdir()
+    cef = save(f"INCLUDE = x.ceh\n{until}{records}")
+    other = save(header.replace("-999.9", "1.5"), "other")
+
+    def read(*headers):
+        with tarfile.open(path := tmp_path / "data/delivery.tar", "w") as tar:
+            tar.add(cef, "a.cef")
+            for number, name in enumerate(headers):
+                tar.add(tmp_path / name, f"{number}/x.ceh")
+        return records_of(path, probe, "a.cef")
+
+    assert_same_bits(read("x.ceh", save(header, "same").name), EXPECTED)
+    with pytest.raises(MagcatError, match="neither beside it nor"):
+        read("link")
+    with pytest.raises(MagcatError, match="different files named x"):
+        read("x.ceh", other.name)

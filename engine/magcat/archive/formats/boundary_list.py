@@ -9,6 +9,7 @@ import numpy as np
 from magcat.archive.formats import sheet
 from magcat.archive.formats.document import Columns, Declaration
 from magcat.archive.formats.spelling import Cell, read_times
+from magcat.archive.formats.table import NUMBER
 from magcat.errors import MagcatError
 
 NEEDED = "the columns time, mlt, poleward and equatorward"
@@ -22,7 +23,6 @@ _SIDES = {
 _TIME = "(?:time|date|stamp|utc|ut|epoch)+"
 _MLT = "(?:mlt|magneticlocaltime)(?:h|hr|hours?)?"
 _MISSING = {"", "-", "--", "?", "n/a", "#n/a", "na", "nan", "none", "null"}
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII)
 
 
 def is_boundary_list(head: bytes) -> bool:
@@ -184,4 +184,4 @@ def _hour(cell: str) -> float:
 def _number(text: str) -> float:
     """NaN for a gap, and infinity for what is no number. None here has a thousands separator."""
     text = text.lower().replace("−", "-").replace(",", ".").strip("'° ")
-    return np.nan if text in _MISSING else float(text) if _NUMBER.fullmatch(text) else np.inf
+    return np.nan if text in _MISSING else float(text) if NUMBER.fullmatch(text) else np.inf

@@ -16,6 +16,7 @@ lazy from magcat.archive.formats.cef_scanner import NUMBER, RANGE, SKIP, TEXT, T
 
 MOST_RECORD_BYTES = 16 * 2**20
 MOST_FIELDS = 2**20
+MOST_DIMENSIONS = 10
 _READ_BYTES = 2**20
 _RANGE = "ISO_TIME_RANGE"
 _KINDS = {
@@ -194,7 +195,9 @@ def _value_type(keys: dict[str, list[str]]) -> str:
 
 def _declare(name: str, keys: dict[str, list[str]]) -> Declaration:
     sizes = ",".join(keys.get("SIZES") or ["1"]).split(",")
-    if not all(re.fullmatch(r"\s*0*[1-9][0-9]{0,8}\s*", size) for size in sizes):
+    if len(sizes) > MOST_DIMENSIONS:
+        raise MagcatError(f"{name} has more than the limit of {MOST_DIMENSIONS} dimensions")
+    if not all(re.fullmatch(r"\s*0{0,9}[1-9][0-9]{0,8}\s*", size) for size in sizes):
         raise MagcatError(f"{name} has the impossible SIZES {','.join(sizes)[:40]}")
     shape = tuple(map(int, sizes))
     value_type = _value_type(keys)

@@ -9,6 +9,7 @@ from typing import IO
 from magcat.errors import MagcatError
 
 MOST_HEADER_BYTES = 8 * 2**20
+MOST_HEADER_LINES = 100_000
 MOST_INCLUDE_DEPTH = 8
 MOST_INCLUDES = 256
 
@@ -51,9 +52,10 @@ def read_header(stream: IO[bytes], includes: Includes) -> Header:
             if key != f"END_{block}":
                 raise MagcatError(f"{where}: {key} has no start")
             block = ""
+        elif block == "VARIABLE" and key == "DATA":
+            header.variables[name].setdefault(key, []).extend(values)
         elif block == "VARIABLE":
-            known = header.variables[name].get(key, []) if key == "DATA" else []
-            header.variables[name][key] = known + values
+            header.variables[name][key] = values
         elif block == "META" and key == "ENTRY":
             header.metadata[name] += values
         elif key == "END_OF_RECORD_MARKER":
@@ -72,6 +74,7 @@ class _Statements:
     def __init__(self, includes: Includes) -> None:
         self._includes = includes
         self._bytes_left = MOST_HEADER_BYTES
+        self._lines_left = MOST_HEADER_LINES
         self._included = 0
 
     def of(
@@ -112,8 +115,11 @@ class _Statements:
     def _lines(self, stream: IO[bytes]) -> Iterator[str]:
         while line := stream.readline(self._bytes_left + 1):
             self._bytes_left -= len(line)
-            if self._bytes_left < 0:
-                raise MagcatError("its header is larger than the limit of 8 MiB")
+            self._lines_left -= 1
+            if min(self._bytes_left, self._lines_left) < 0:
+                raise MagcatError(
+                    f"its header is past the limit of 8 MiB or {MOST_HEADER_LINES:,} lines"
+                )
             if not line.endswith(b"\n") and line.count(b"\r") > 1:
                 raise MagcatError("its lines end in CR alone; save it with LF or CRLF line ends")
             yield line.decode("utf-8-sig", errors="replace")

@@ -122,6 +122,10 @@ def explained(member: str = "") -> Iterator[None]:
         raise MagcatError(f"{where}{error}") from error
 
 
+class NoIncludeError(MagcatError):
+    """The file is in none of the places that are searched."""
+
+
 class IncludeFinder:
     """Finds a CEF's includes: in its tar, beside the file, then on the search path."""
 
@@ -133,25 +137,35 @@ class IncludeFinder:
         if not re.fullmatch(r"[^/\\:\0]+", name) or name == "..":
             raise MagcatError(f"it includes {name!r}, but an include must be a bare file name")
         if self.is_tar and name in self._in_tar:
-            return self._in_tar[name]
+            text, *rivals = self._in_tar[name]
+            if rivals:
+                raise MagcatError(f"the tar holds different files named {name}; unpack it")
+            return text
         search_path = filter(None, os.environ.get(INCLUDE_PATH, "").split(os.pathsep))
-        for folder in (self._path.parent, *map(Path, search_path)):
-            if (folder / name).is_file():
-                with (folder / name).open("rb") as file:
+        folders = [folder.resolve() for folder in (self._path.parent, *map(Path, search_path))]
+        for folder in folders:
+            if (path := (folder / name).resolve()).is_file():
+                if path.parent not in folders:
+                    raise MagcatError(
+                        f"{name} is a link to a file in {path.parent}; "
+                        f"to allow that, add the folder to {INCLUDE_PATH}"
+                    )
+                with path.open("rb") as file:
                     return file.read(MOST_HEADER_BYTES + 1)
-        raise MagcatError(
+        raise NoIncludeError(
             f"it includes {name}, which is neither beside it nor in a folder of {INCLUDE_PATH}"
         )
 
     @cached_property
-    def _in_tar(self) -> dict[str, bytes]:
+    def _in_tar(self) -> dict[str, set[bytes]]:
         # A pass of its own, since a header may come after the file that includes it.
-        headers: dict[str, bytes] = {}
+        headers: dict[str, set[bytes]] = {}
         room = _MOST_INCLUDED_BYTES
         with _open(self._path) as (stream, allowance):
             for member, contents in _members(stream, allowance):
                 if member.lower().endswith((".ceh", ".fmt")):
-                    headers[PurePosixPath(member).name] = text = contents.read(room + 1)
+                    text = contents.read(room + 1)
+                    headers.setdefault(PurePosixPath(member).name, set()).add(text)
                     if (room := room - len(text)) < 0:
                         raise MagcatError("its header files are larger than the limit of 64 MiB")
         return headers

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from magcat.errors import MagcatError
 
 MOST_BYTES = 64 * 2**20
-MOST_TITLE_LINES = 1000
+MOST_TITLE_LINES, MOST_TITLE_CHARACTERS = 1000, 2**18
 _SEPARATORS = ",;\t| "
 _OTHER_ZONE = r"(?<=[(\[])(?:(?:UTC?|GMT) ?[+-] ?0?[1-9]|[A-Z]{1,2}[ESD]T\b|[Ll]ocal)[^)\]]*"
+_SYNTHETIC = r"(?m)^[^\w\n#]*+#.*\bSYNTHETIC\b"
 
 Row = tuple[int, list[str]]
 """The line on which it begins, and its cells."""
@@ -40,7 +41,8 @@ def sheet_text(data: bytes) -> str:
 def find_header(text: str, fits: Callable[[list[str], str], bool]) -> Header | list[str]:
     """The first line whose names and separator fit, below any titles; else the likeliest cells."""
     nearest: list[str] = []
-    for number, line in enumerate(islice(io.StringIO(text), MOST_TITLE_LINES), 1):
+    top = io.StringIO(text[:MOST_TITLE_CHARACTERS])
+    for number, line in enumerate(islice(top, MOST_TITLE_LINES), 1):
         splits = {
             separator: cells
             for separator in _SEPARATORS
@@ -50,7 +52,7 @@ def find_header(text: str, fits: Callable[[list[str], str], bool]) -> Header | l
             if fits(plain_names(cells), separator):
                 return Header(separator, number, cells)
         widest = max((splits[each] for each in splits if each != " "), key=len, default=[])
-        is_data = sum(bool(re.search(r"\d{4}.*\d:\d\d|\d{4}-\d", cell)) for cell in widest) > 1
+        is_data = sum(bool(re.search(r"\d{4}.*\d:\d\d|\d{4}-\d", cell[:99])) for cell in widest) > 1
         if is_data and not line.startswith("#") and nearest:
             break
         if sum(map(bool, widest)) > 1 and not is_data and not line.startswith("#"):
@@ -64,19 +66,18 @@ def body_rows(text: str, header: Header, fewest: int) -> list[Row]:
         if zone := re.search(_OTHER_ZONE, cell):
             raise MagcatError(f"the column {cell!r} is in {zone[0]}; give the times in UTC")
     names = plain_names(header.cells)
-    rows = [
-        (line, cells)
-        for line, cells in _rows(text, header.separator, header.line)
+    rows: list[Row] = []
+    for line, cells in _rows(text, header.separator, header.line):
         # Files that were joined repeat the header.
-        if not cells[0].startswith("#") and (cells[0][:1].isdigit() or plain_names(cells) != names)
-    ]
-    for line, cells in rows:
+        if cells[0].startswith("#") or (not cells[0][:1].isdigit() and plain_names(cells) == names):
+            continue
         if any("\n" in cell and re.search(r"\n.*\d:\d\d", cell) for cell in cells):
             raise MagcatError(f"line {line} opens a quote that runs on over the rows below it")
         if any(cells[len(names) :]) or len(cells) < fewest:
             raise MagcatError(
                 f"line {line} has {len(cells)} cells, where the header has {len(names)}"
             )
+        rows.append((line, cells))
     return rows
 
 
@@ -107,7 +108,7 @@ def only(names: list[str], role: str, places: list[int]) -> list[int]:
 def is_synthetic(text: str, header: Header, rows: list[Row]) -> bool:
     """As a comment says, or the column that magcat's exports have."""
     noted = column(rows, fitting(plain_names(header.cells), "data"))
-    return "synthetic" in noted or bool(re.search(r"(?m)^\W*#.*\bSYNTHETIC\b", text))
+    return "synthetic" in noted or bool(re.search(_SYNTHETIC, text))
 
 
 def _rows(text: str, separator: str, skipped: int) -> Iterator[Row]:

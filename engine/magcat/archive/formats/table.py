@@ -13,7 +13,7 @@ from magcat.errors import MagcatError
 MOST_HEADING_LINES = 1000
 MOST_LINE_LENGTH = 2**16
 _BLOCK_CHARACTERS = 4 * 2**20
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
+NUMBER = re.compile(r"[-+]?(\d++\.?\d*+|\.\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 _QUOTED_COMMA = r'"([-+]?\d+),(\d+(?:[eE][-+]?\d+)?)"'
 # A spreadsheet's error value is a bad cell, not a comment.
 _COMMENT = re.compile(r"#(?!N/A|NAME\?|(VALUE|DIV/0|REF|NUM|NULL)!).*")
@@ -62,11 +62,12 @@ class Table:
             yield self._parse(lines, before)
             before += len(lines)
             lines = io.StringIO(self._text.read(_BLOCK_CHARACTERS) + self._line()).readlines()
+            _check_length(max(lines, key=len, default=""))
 
     def _settle_decimal_mark(self) -> None:
         text = "".join(_uncommented(row) for row in self._first_rows)
-        comma = re.search(_QUOTED_COMMA if self._separator == "," else r"\d+,\d+", text)
-        point = re.search(r"\d+\.\d+(?![\deE])", text)
+        comma = re.search(_QUOTED_COMMA if self._separator == "," else r"(?<!\d)\d+,\d+", text)
+        point = re.search(r"(?<!\d)\d+\.\d++(?![eE])", text)
         if comma and point:
             raise MagcatError(
                 f"its numbers have both commas ({comma[0]}) and points ({point[0]}); "
@@ -76,8 +77,7 @@ class Table:
 
     def _line(self) -> str:
         line = self._text.readline(MOST_LINE_LENGTH + 1)
-        if len(line) > MOST_LINE_LENGTH:
-            raise MagcatError(f"a line is longer than the limit of {MOST_LINE_LENGTH:,} characters")
+        _check_length(line)
         return line
 
     def _parse(self, lines: list[str], before: int) -> np.ndarray:
@@ -101,7 +101,7 @@ class Table:
                 cut = "" if line.endswith("\n") else "cut short: "
                 yield f"{cut}line {number:,} has {len(cells)} columns, not {self.columns}"
             for column, cell in enumerate(cells, 1):
-                if not _NUMBER.fullmatch(cell) and cell.lower() != "nan":
+                if not NUMBER.fullmatch(cell) and cell.lower() != "nan":
                     yield f"line {number:,}, column {column}: {cell[:40]!r} is not a number"
 
     def _check_last_line(self, lines: list[str]) -> None:
@@ -124,6 +124,11 @@ class Table:
         return [cell.strip() for cell in row.split(self._separator)] if row else []
 
 
+def _check_length(line: str) -> None:
+    if len(line) > MOST_LINE_LENGTH:
+        raise MagcatError(f"a line is longer than the limit of {MOST_LINE_LENGTH:,} characters")
+
+
 def _uncommented(line: str) -> str:
     return _COMMENT.sub("", line) if "#" in line else line
 
@@ -143,7 +148,7 @@ def _is_row(cells: list[str]) -> bool:
     # OMNIWeb and pandas head a table with its column numbers.
     if any(cells == [str(n + first) for n in range(len(cells))] for first in (0, 1)):
         return False
-    is_number = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
+    is_number = [bool(NUMBER.fullmatch(cell)) for cell in cells]
     return sum(is_number) > max(len(cells) / 2, 1) and (is_number[0] or sum(is_number) > 5)
 
 
