@@ -19,6 +19,9 @@ from magcat.times import duration_ns, to_ns
         ("20030801", "2003-08-01"),
         ("2003-08-01/12:00:00", "2003-08-01 12:00"),
         ("2003-08-01t12:00:00.123456789z", "2003-08-01 12:00:00.123456789"),
+        ("2003-08-01 12:00:00,123456789", "2003-08-01 12:00:00.123456789"),
+        ("2003-08-31 24:00", "2003-09-01"),
+        ("20030801T1230", "2003-08-01 12:30"),
         ("2003-08-01 12:00+02:00", "2003-08-01 10:00"),
         (" 2003-08-01 12:00 UTC", "2003-08-01 12:00"),
     ],
@@ -27,7 +30,13 @@ def test_times_as_people_type_them(typed, meant):
     assert to_ns(typed) == pd.Timestamp(meant).value
 
 
-@pytest.mark.parametrize("typed", ["01/02/2003", "2003-366", "2003.5", "2003-02-30", "now", ""])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *("01/02/2003", "2003-366", "2003.5", "2003-02-30", "now", ""),
+        *("2003 08", "2003-08 12", "2003080112000", "2003-08-01+02:00"),
+    ],
+)
 def test_what_is_not_surely_a_time_is_refused(typed):
     with pytest.raises(MagcatError, match="not a time"):
         to_ns(typed)
@@ -44,6 +53,11 @@ def test_a_duration_needs_a_fixed_unit(typed):
         duration_ns(typed)
 
 
+def test_a_month_as_pandas_spells_it_is_not_taken_for_a_minute():
+    with pytest.raises(MagcatError, match="months or minutes"):
+        duration_ns("1M")
+
+
 @pytest.mark.parametrize(
     ("typed", "nearest"),
     [
@@ -58,7 +72,7 @@ def test_a_duration_needs_a_fixed_unit(typed):
         ("Oct 2003", "2003-10"),
         ("2OO3-08-01", "2003-08-01"),
         ("2003-08-01 12:60", "2003-08-01 12:59"),
-        ("2003-08-31 24:00", "2003-09-01"),
+        ("31.08.2003 24:00", "2003-09-01"),
     ],
 )
 def test_a_mistyped_time_gets_the_nearest_valid_one(typed, nearest):

@@ -53,7 +53,7 @@ def to_ns(time: str | None) -> int | None:
             advice = f"dates go year first: did you mean {' or '.join(nearest)}?"
         raise MagcatError(f"{time!r} is not a time; {advice}") from error
     since = moment.replace(tzinfo=moment.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)
-    beyond_microseconds = re.search(r":\d\d\.\d{6}(\d{1,3})", text)
+    beyond_microseconds = re.search(r":\d\d[.,]\d{6}(\d{1,3})", text)
     nanoseconds = int(beyond_microseconds[1].ljust(3, "0")) if beyond_microseconds else 0
     return min(max(since // timedelta(microseconds=1) * 1000 + nanoseconds, EARLIEST), LATEST)
 
@@ -61,7 +61,12 @@ def to_ns(time: str | None) -> int | None:
 def _parse_moment(text: str) -> datetime:
     parts = _DATE.fullmatch(text)
     if not parts:
+        # Python lets any character, even a digit, part the date from the clock.
+        if not re.fullmatch(r"(\d{8}|\d{4}-\d\d-\d\d|\d{4}-?W\d\d(-?\d)?)([-T _/].*)?", text):
+            raise ValueError("it is no ISO 8601 time")
         return datetime.fromisoformat(text)
+    if parts["clock"] and not (parts["day"] or parts["ordinal"]):
+        raise ValueError("what looks like an hour may be a month or a day")
     if re.fullmatch(r"\d{4}\.\d+", text):
         raise ValueError("it may be a decimal year")
     year = int(parts["year"])
@@ -136,6 +141,8 @@ def duration_ns(duration: str) -> int:
     parts = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*([a-z]+)", duration.strip().lower())
     if not parts or parts[2] not in _UNITS:
         raise MagcatError(f"{duration!r} is not a duration; write it like 30s, 5min, 1h or 2d")
+    if re.search(r"[\d. ]M\s*$", duration):
+        raise MagcatError(f"{duration!r} could be months or minutes; write it like 30d or 5min")
     nanoseconds = int(Decimal(parts[1]) * _UNITS[parts[2]])
     if nanoseconds > 36_525 * DAY:
         raise MagcatError(f"{duration!r} is longer than the limit of 100 years")

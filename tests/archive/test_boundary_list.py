@@ -37,6 +37,7 @@ def test_each_point_goes_to_its_frame_and_hour(tmp_path):
         CLEAN.replace(HEADER, "Date,UT,MLT (h),OCB [deg],EAB [deg]\n").replace("31 ", "31,"),
         CLEAN.replace(" ", "T").replace(",\n", ",-999\n").replace(",", "  "),
         CLEAN.replace(",0,", ",24,") + CLEAN,
+        CLEAN.replace("time,mlt", "time (UT),mlt (local time)"),
         "time,poleward_mlt0,poleward_mlt12,poleward_mlt23,equatorward_mlt12,equatorward_mlt0\n"
         "2001-03-31T04:02Z,,78,NaN,74\n2001-03-31T04:00Z,71.5,,72.5,,60.25",
     ],
@@ -69,7 +70,11 @@ def test_sector_centres_are_interpolated_around_the_clock_but_not_over_gaps(tmp_
         (CLEAN.replace("04:02,12", "04:00,0"), "lines 2 and 4 give different latitudes"),
         (CLEAN.replace("03-31", "04/03/2001").replace("2001-", ""), "day or the month first"),
         (CLEAN.replace("mlt", "sector"), "none is known as mlt"),
-        (CLEAN.replace("time", "time (EST)"), "give the times in UTC"),
+        *(
+            (CLEAN.replace("time", f"time ({zone})"), f"is in {zone}; give the times in UTC")
+            for zone in ("EST", "LT", "BJT", "TAI", "Europe/Oslo", "UTC+05:30")
+        ),
+        ("time mlt poleward equatorward\n2001-03-31 1 60", "line 2 has 3 cells"),
         ("time,poleward_24,equatorward_24\n2001-03-31,70,60", "up to but not 24"),
         ("time,mlt,north,south\n2001-03-31,1,70,60", "time, mlt, poleward and equatorward"),
     ],

@@ -178,6 +178,12 @@ FAULTS = {
     "line 1, column 1: '2OOO' is not a number": "2OOO" + CLEAN[4:],
     "line 2, column 25: '' is not a number": parted(",").replace(",9999.00,", ",,", 1),
     "without thousands separators": parted("\t").replace("9999.00", "9,999", 1),
+    "comma in 9,999 could mark decimals or thousands": re.sub(r"\.\d+", "", parted("\t")).replace(
+        "\t9999\t", "\t9,999\t"
+    ),
+    "both commas and points (9.999)": parted(";", CLEAN * 10).replace(".", ",")
+    + parted(";").replace(".", ",").replace(";9999,00", ";9.999"),
+    "line 1, column 4: '' is not a number": "2000,1,0" + "," * 51 + ",1\n" + parted(","),
     "line 31, column 1: '#N/A' is not a number": CLEAN + "#N/A" + CLEAN[4:],
     "impossible day 366": CLEAN.replace("2000  366", "2001  366"),
     "no product fits a table of 56 columns": CLEAN.replace("\n", " 1\n"),
@@ -188,6 +194,17 @@ FAULTS = {
 @pytest.mark.parametrize("cause", FAULTS)
 def test_a_fault_is_refused_with_its_cause(save, cause):
     assert cause in refusal(save(FAULTS[cause]))
+
+
+def test_a_first_row_of_mostly_nan_is_no_title(save):
+    got = records_of(save("2000 1 0" + " NaN" * 37 + " -46" + " NaN" * 14 + "\n" + CLEAN))
+    assert (got["time"][0], got["dst"][0]) == (nanoseconds("2000-01-01T00:30"), -46)
+
+
+@pytest.mark.parametrize("product", LAYOUTS)
+def test_a_fill_that_a_spreadsheet_rounded_is_still_missing(save, product):
+    got = records_of(save(as_text(made_up_rows(product).round())))
+    assert [name for name, values in got.items() if not np.isnan(values[1])] == ["time"]
 
 
 def test_a_file_of_another_resolution_is_refused(save):

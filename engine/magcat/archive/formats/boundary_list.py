@@ -42,6 +42,7 @@ class BoundaryList:
             raise MagcatError(f"it has no header that names {NEEDED}")
         names = sheet.plain_names(header.cells)
         self._places = _places(header.cells, names)
+        sheet.check_utc(header, self._places["time"])
         self._rows = sheet.body_rows(text, header, 1 + max(self._places["time"]))
         self._lines = np.array([line for line, _ in self._rows])
         self._cells = header.cells

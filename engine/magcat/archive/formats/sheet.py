@@ -12,7 +12,10 @@ from magcat.errors import MagcatError
 MOST_BYTES = 64 * 2**20
 MOST_TITLE_LINES, MOST_TITLE_CHARACTERS = 1000, 2**18
 _SEPARATORS = ",;\t| "
-_OTHER_ZONE = r"(?<=[(\[])(?:(?:UTC?|GMT) ?[+-] ?0?[1-9]|[A-Z]{1,2}[ESD]T\b|[Ll]ocal)[^)\]]*"
+_OTHER_ZONE = re.compile(
+    r"(?:UTC?|GMT) ?[+-] ?0?[1-9]\S*?(?=[ )\]]|$)|(?i:local|\bces?t\b)"
+    r"|\b(?:(?!UT|GMT|ISOT)[A-Z]{1,3}T|MSK|TAI|GPS|(?:America|Asia|Australia|Europe|US)/\w+)\b"
+)
 _SYNTHETIC = r"(?m)^[^\w\n#]*+#.*\bSYNTHETIC\b"
 
 Row = tuple[int, list[str]]
@@ -60,12 +63,18 @@ def find_header(text: str, fits: Callable[[list[str], str], bool]) -> Header | l
     return nearest
 
 
+def check_utc(header: Header, places: list[int]) -> None:
+    """Refuse columns of times whose names have another zone in brackets."""
+    for cell in (header.cells[place] for place in places):
+        if zone := _OTHER_ZONE.search(re.sub(r"^[^(\[]*", "", cell)):
+            raise MagcatError(f"the column {cell!r} is in {zone[0]}; give the times in UTC")
+
+
 def body_rows(text: str, header: Header, fewest: int) -> list[Row]:
     """Each has `fewest` cells at least, and no more than the header."""
-    for cell in header.cells:
-        if zone := re.search(_OTHER_ZONE, cell):
-            raise MagcatError(f"the column {cell!r} is in {zone[0]}; give the times in UTC")
     names = plain_names(header.cells)
+    if header.separator == " ":  # which does not show where a cell was left empty
+        fewest = sum(map(bool, header.cells))
     rows: list[Row] = []
     for line, cells in _rows(text, header.separator, header.line):
         # Files that were joined repeat the header.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from magcat.errors import MagcatError
-from magcat.times import DAY, to_ns
+from magcat.times import to_ns
 
 _MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER"
 _YEAR, _DAY = r"(?P<year>(?:19|20)\d\d)", r"(?P<day>\d\d?)(?:ST|ND|RD|TH)?"
@@ -108,9 +108,8 @@ def _time(date: dict[str, str]) -> int:
     if clock["half"]:
         hour = hour % 12 + 12 * (clock["half"] == "P")
     fraction = (clock["fraction"] or ".0")[1:]
-    ends_day = hour == 24 and not int(digits + fraction)
-    spelled = f"{hour - 24 * ends_day:02}:{digits[:2]}:{digits[2:]}.{fraction}{clock['zone'] or ''}"
-    return to_ns(f"{date['year']}-{day}T{spelled}") + DAY * ends_day
+    spelled = f"{hour:02}:{digits[:2]}:{digits[2:]}.{fraction}{clock['zone'] or ''}"
+    return to_ns(f"{date['year']}-{day}T{spelled}")
 
 
 def _month(text: str) -> int:

@@ -17,6 +17,9 @@ NUMBER = re.compile(r"[-+]?(\d++\.?\d*+|\.\d+)(e[-+]?\d+)?", re.IGNORECASE | re.
 _QUOTED_COMMA = r'"([-+]?\d+),(\d+(?:[eE][-+]?\d+)?)"'
 # A spreadsheet's error value is a bad cell, not a comment.
 _COMMENT = re.compile(r"#(?!N/A|NAME\?|(VALUE|DIV/0|REF|NUM|NULL)!).*")
+_GAP = re.compile(r"(?i)-*|nan?|#?n/a|null|none|#\w.*[!?]")
+_POINT = re.compile(r"(?<!\d)\d+\.\d++(?![eE])")
+_GROUPED = re.compile(r"[1-9]\d{0,2},\d{3}")
 _PADDING = ' \t\n,;|"\xa0\x1a'
 
 
@@ -29,7 +32,7 @@ class Table:
         self.columns = 0
         self._first_rows: list[str] = []
         self._separator: str | None = None
-        self._has_decimal_commas = True
+        self._has_decimal_commas = True  # until the first rows are found
         lines = iter(self._line, "")
         for line in islice(lines, MOST_HEADING_LINES):
             self._separator = _separator_of(line)
@@ -66,14 +69,14 @@ class Table:
 
     def _settle_decimal_mark(self) -> None:
         text = "".join(_uncommented(row) for row in self._first_rows)
-        comma = re.search(_QUOTED_COMMA if self._separator == "," else r"(?<!\d)\d+,\d+", text)
-        point = re.search(r"(?<!\d)\d+\.\d++(?![eE])", text)
-        if comma and point:
+        pattern = _QUOTED_COMMA if self._separator == "," else r"(?<!\d)\d+,\d+"
+        commas = [found[0].strip('"') for found in re.finditer(pattern, text)]
+        self._has_decimal_commas = bool(commas)
+        if commas and all(_GROUPED.fullmatch(number.lstrip("+-")) for number in commas):
             raise MagcatError(
-                f"its numbers have both commas ({comma[0]}) and points ({point[0]}); "
-                "save them without thousands separators"
+                f"the comma in {commas[0]} could mark decimals or thousands; "
+                "save the numbers with points, and without thousands separators"
             )
-        self._has_decimal_commas = bool(comma)
 
     def _line(self) -> str:
         line = self._text.readline(MOST_LINE_LENGTH + 1)
@@ -81,6 +84,11 @@ class Table:
         return line
 
     def _parse(self, lines: list[str], before: int) -> np.ndarray:
+        if self._has_decimal_commas and (point := _POINT.search(_uncommented("".join(lines)))):
+            raise MagcatError(
+                f"its numbers have both commas and points ({point[0][:40]}); "
+                "save them without thousands separators"
+            )
         rows = [row for row in map(self._tidy, lines) if row]
         if not rows:
             return np.empty((0, self.columns))
@@ -149,7 +157,9 @@ def _is_row(cells: list[str]) -> bool:
     if any(cells == [str(n + first) for n in range(len(cells))] for first in (0, 1)):
         return False
     is_number = [bool(NUMBER.fullmatch(cell)) for cell in cells]
-    return sum(is_number) > max(len(cells) / 2, 1) and (is_number[0] or sum(is_number) > 5)
+    gaps = sum(bool(_GAP.fullmatch(cell)) for cell in cells) if is_number[:2] == [True] * 2 else 0
+    is_mostly_numbers = sum(is_number) + gaps > max(len(cells) / 2, 1)
+    return is_mostly_numbers and (is_number[0] or sum(is_number) > 5)
 
 
 def _decimals(cell: str) -> int:

@@ -40,6 +40,7 @@ def read_listing(path: Location) -> Listing:
     header = _header(text)
     names = sheet.plain_names(header.cells)
     places = {role: sheet.only(names, role, own) for role, own in _candidates(names).items()}
+    sheet.check_utc(header, places["start"] + places["stop"])
     rows = sheet.body_rows(text, header, max(map(max, places.values())) + 1)
     cells = {role: sheet.column(rows, own) for role, own in places.items()}
     lines = [line for line, _ in rows]
