@@ -173,6 +173,9 @@ def test_evaluate_scores_what_the_catalog_holds_on_the_other_days(days, early, t
     truth = REGIONS[np.array([stay[2] for stay in shifted])[rows[rows >= 0]]]
     given = REGIONS[found["nearest_population"][rows >= 0] - 1]
     scores = json.loads(to.read_text())["evaluation"]
+    to.write_text(to.read_text() + "\n")
+    with pytest.raises(MagcatError, match="has changed since"):
+        evaluate(days.store, model=early, reference=reference, to=to)
     table = confusion_matrix(truth, given, labels=scores["regions"])
     assert [row[:-1] for row in scores["methods"]["model"]["confusion"]] == table.tolist()
     assert np.sum(scores["contingency"]) == np.count_nonzero(found["population"][rows >= 0])

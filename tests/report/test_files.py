@@ -43,9 +43,9 @@ def save(folder, **files):
 
 def test_a_rerun_replaces_its_own_files_and_no_others(tmp_path):
     save(tmp_path, old="1", kept="1", edited="1")
-    (tmp_path / "r-figures/mine").write_text("mine")
+    (tmp_path / "r-figures/mine").touch()
     (tmp_path / "r-figures/edited").write_text("by hand")
-    assert save(tmp_path, kept="2") == {"kept": "2", "mine": "mine", "edited": "by hand"}
+    assert save(tmp_path, kept="2") == {"kept": "2", "mine": "", "edited": "by hand"}
     with pytest.raises(MagcatError, match=r"edited: .* has changed since"):
         save(tmp_path, kept="3", edited="3")
     assert (tmp_path / "r-figures/kept").read_text() == "2"

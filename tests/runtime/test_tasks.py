@@ -119,6 +119,22 @@ def test_progress_shows_rate_and_time_left(capsys):
     assert "0:00:00 left" in err
 
 
+def test_a_strict_script_with_threaded_libraries_may_fork_and_start_two_clusters():
+    script = """
+        import pandas, pyarrow
+        from magcat.runtime import run_tasks
+        from magcat.runtime.cluster import workforce
+
+        for workers in None, 1, 1:
+            with workforce(workers):
+                print(*run_tasks(abs, [-2], seconds=0, may_crash=True))
+    """
+    command = [sys.executable, "-Werror:This process", "-c", textwrap.dedent(script)]
+    threaded = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    run = subprocess.run(command, env=threaded, capture_output=True, text=True, check=False)
+    assert run.stdout == "(-2, 2)\n" * 3, run.stderr
+
+
 def test_a_script_needs_no_main_guard_and_is_forked_only_while_it_has_one_thread(tmp_path):
     script = """
         import multiprocessing, sys, threading, wave

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from numpy import float32
+from threadpoolctl import threadpool_limits
 lazy from sklearn.mixture import GaussianMixture
 
 from magcat.regions.settings import Mixture
@@ -35,7 +36,9 @@ def fit_mixture(
             weights_init=shares,
             means_init=means,
             precisions_init=(precisions + precisions.mT) / 2,
-        ).fit(thinned(points, _MOST_EM_POINTS).astype(float))
+        )
+        with threadpool_limits(1):  # again, since scikit-learn has only now brought its pools
+            mixture.fit(thinned(points, _MOST_EM_POINTS).astype(float))
         shares, means, covariances = mixture.weights_, mixture.means_, mixture.covariances_
     whiteners = np.linalg.inv(np.linalg.cholesky(covariances))
     arrays = {

@@ -81,7 +81,6 @@ def report(
     images
         For the oval: the store of images that the boundaries came from.
     """
-    # Here, so that a recipe can be checked without loading matplotlib.
     output.check_page(to)
     wanted = time_range(start, stop)
     subjects = Subjects([shipped.locate(path) for path in paths], moved or [])

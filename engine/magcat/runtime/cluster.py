@@ -1,24 +1,22 @@
 """Where tasks run: on the cluster asked for, the caller's, a local one, or on no cluster."""
 
-import logging
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from math import ceil, inf
 
-lazy import dask
-lazy from distributed import Client, LocalCluster
+lazy from distributed import Client
 
 from magcat.errors import MagcatError
 from magcat.files import Location
 from magcat.runtime.machine import memory_bytes, most_workers
 from magcat.runtime.options import request
-from magcat.runtime.processes import Process, spawning
-from magcat.runtime.worker_settings import SETTINGS
+from magcat.runtime.processes import Process
 lazy from magcat.runtime.admission import Terms, admit, connect
 lazy from magcat.runtime.cluster_file import read_cluster_file
 lazy from magcat.runtime.fleet import Fleet, launch
+lazy from magcat.runtime.local_cluster import local_cluster
 
 TINY_JOB_SECONDS = 3  # about what a cluster must save to repay its start
 _SECONDS_A_WORKER = 5  # the least work for which to queue one
@@ -105,31 +103,6 @@ def workforce(
         own = Workforce(workers, cluster, exits)
         exits.callback(_current.reset, _current.set(own))
         yield own
-
-
-@contextmanager
-def local_cluster(workers: int) -> Iterator[Client]:
-    """One thread a worker. Whoever reaches a scheduler runs code, hence loopback and a key."""
-    # Ctrl-C reaches the whole process group, but it is for the driver to stop the workers.
-    deaf = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
-    preload = "distributed.worker.preload"
-    with (
-        spawning(),
-        dask.config.set(SETTINGS | {preload: [*SETTINGS[preload], deaf]}),
-        LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            security=True,  # the machine's other users reach loopback too
-            dashboard_address="127.0.0.1:0",
-            worker_dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-            memory_limit=0,
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
 
 
 def _repays_a_cluster(seconds: float, tasks: int) -> bool:

@@ -15,26 +15,30 @@ _AT_ONCE = 8
 class Ledger:
     """A hidden file that lists the digests of the files that runs wrote beside it."""
 
-    def __init__(self, path: Location) -> None:
+    def __init__(self, path: Location, *others: Location) -> None:
+        """The `others` are ledgers that vouch for files too, and are only read."""
         self._path = path
-        self._listed = path.read_bytes().splitlines() if path.is_file() else []
+        found = [each for each in {path, *others} if each.is_file()]
+        self._listed = {*each.read_bytes().splitlines() for each in found}
         self._claimed: dict[Location, bytes] = {}
 
     @classmethod
-    def of(cls, output: Location) -> Ledger:
-        return cls(output.with_name(f".{output.name}.magcat"))
+    def of(cls, *names: Location) -> Ledger:
+        """That of an output, with those of any other names under which it may have been made."""
+        return cls(*(name.with_name(f".{name.name}.magcat") for name in names))
 
     def claim(self, file: Location) -> bool:
-        """Take a file to be replaced or deleted, if it is as a run left it, or empty."""
-        if file not in self._claimed and file.is_file():
-            entry = _entry(file)
-            if entry in self._listed or not file.stat().st_size:
-                self._claimed[file] = entry
+        """Take a file to be replaced or deleted, if it is as a run left it."""
+        if file not in self._claimed and file.is_file() and (entry := _entry(file)) in self._listed:
+            self._claimed[file] = entry
         return file in self._claimed
 
     def require(self, files: Iterable[Location]) -> None:
+        """Each must be absent, empty or as a run left it."""
         for file in files:
-            if file.exists() and not self.claim(file):
+            if file.is_file() and not file.stat().st_size:
+                self._claimed[file] = _entry(file)
+            elif file.exists() and not self.claim(file):
                 raise MagcatError(
                     f"{file}: holds something else, or has changed since magcat wrote it; "
                     "move or delete it, or choose another path"

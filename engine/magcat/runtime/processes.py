@@ -8,6 +8,7 @@ import pickle
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -46,7 +47,8 @@ class Process:
             self._pool = ProcessPoolExecutor(1, context, _become_worker, (theirs, ours))
             self._exits.callback(self._pool.shutdown)
             self._exits.callback(ours.close)  # first, or Ctrl-C would wait for the task at hand
-            with spawning():
+            # Python warns of BLAS's and Arrow's idle threads, which both restart after a fork.
+            with spawning(), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                 self._pool.submit(int)  # a pool starts its process for the first task
         return self._pool
 

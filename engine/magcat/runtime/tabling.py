@@ -142,5 +142,6 @@ def retabulate(catalog: Location, step: str, table: Table) -> bool:
         return Change(generation=held.generation.id, tables=tables) if tables else None
 
     changed = store.commit(step, propose) is not None
+    store.index()
     copy_tables(store, table)
     return changed

@@ -3,8 +3,8 @@
 import os
 import sys
 
-lazy import dask
-lazy from distributed.cli.dask_worker import main
+import dask
+from distributed.cli.dask_worker import main
 
 from magcat.runtime.worker_settings import ENVIRONMENT, SETTINGS
 

@@ -81,7 +81,8 @@ def _verified(store: Location) -> Verified:
         causes[item.name] = cause
         if cause:
             failed[item.name] = f"{cause}; {_cure(item, state)}"
-    opened.commit("verify", partial(_marks, causes))
+    if opened.commit("verify", partial(_marks, causes)):
+        opened.index()
     checked = sum(isinstance(item, Partition) for _, item in items)
     return Verified(store, checked, strays, dict(sorted(failed.items())))
 

@@ -179,8 +179,10 @@ def test_refresh_sets_aside_an_edited_download_and_no_other(archive):
     magcat.fetch("omni-hourly", start="2003", stop="2005")
     Path("downloads/omni2_2003.dat").write_text("edited")
     serve_omni(archive, "2003-12-30", "2004-01-03")
-    magcat.fetch("omni-hourly", start="2003", stop="2005", refresh=True)
-    assert [kept.read_text() for kept in Path("downloads").glob("*.replaced")] == ["edited"]
+    result = magcat.fetch("omni-hourly", start="2003", stop="2005", refresh=True)
+    (kept,) = Path("downloads").glob("*.replaced")
+    assert kept.read_text() == "edited"
+    assert f"kept as {kept.name}" in str(result)
 
 
 def test_a_store_knows_a_renamed_file_by_its_records(archive):

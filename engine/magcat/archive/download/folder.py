@@ -37,6 +37,7 @@ class Folder:
         self.path = path.resolve()
         self.arrived: list[tuple[Path, int]] = []
         """The files that this run downloaded, with their sizes."""
+        self.set_aside: list[str] = []
         self._hidden = self.path / _HIDDEN
         self._file = self._hidden / f"{dataset.lower().replace('/', '_')}.jsonl"
         self._store = str(store.resolve()) if store else ""
@@ -60,7 +61,8 @@ class Folder:
         path = self.path / draft.name
         is_ours = not path.exists() or self._is_droppable(path)
         if path.exists() and not (self._is_unchanged(path) or cmp(path, draft, shallow=False)):
-            path.rename(path.with_name(f"{path.name}.{time.time_ns()}.replaced"))
+            aside = path.rename(path.with_name(f"{path.name}.{time.time_ns()}.replaced"))
+            self.set_aside.append(aside.name)
         sync(draft)
         signature = _signature(draft)
         # Noted first: a note without its file matches nothing, and so does no harm.

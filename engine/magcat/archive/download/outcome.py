@@ -27,6 +27,8 @@ class Fetched:
     """By dataset, those for which the archive has nothing."""
     dropped: int
     """Downloads that were deleted once the store had them."""
+    set_aside: list[str]
+    """The new names of the user's files in whose place a download came."""
     ingested: Ingested | None
     failed: dict[str, str]
 
@@ -39,6 +41,7 @@ class Fetched:
                 f"({self.size / 1e6:,.1f} MB){dropped}",
                 *(f"  had already: {name}: {in_words(own)}" for name, own in self.held.items()),
                 *(f"  no data: {name}: {in_words(own)}" for name, own in self.no_data.items()),
+                *(f"  replaced your file, which is kept as {name}" for name in self.set_aside),
                 *(f"  failed: {n}: {cause}" for n, cause in self.failed.items() if n not in unread),
                 *([str(self.ingested)] if self.ingested else []),
             ]
@@ -73,6 +76,7 @@ def outcome(
         held=held,
         no_data=no_data,
         dropped=feeder.dropped if feeder else 0,
+        set_aside=sorted(*folder.set_aside for folder in folders),
         ingested=ingested,
         failed=dict(sorted(transfer.failed.items())) | (ingested.failed if ingested else {}),
     )

@@ -93,7 +93,6 @@ def experiments(
     seed
         The same seed and data give the same results.
     """
-    # Here, so that a recipe can be checked without loading scikit-learn.
     earlier = _earlier(to)
     observed, wind = stores.open_boundaries(boundaries), stores.open_omni(omni)
     seen = stores.training_frames(observed, wind, time_range(start, stop))

@@ -153,7 +153,6 @@ class _Rows:
 
 def _predictor(model: ModelFile) -> tuple[Any, Callable[[Selection], Any]]:
     """The model ready to run, and what reads OMNI in the form that it takes."""
-    # Imported here, since they bring in numba and scikit-learn.
     if model.settings["preset"] == DEFAULT:
         return Predictor.from_arrays(model.arrays), read_omni
     return PresetPredictor.from_arrays(model.arrays), read_omni_records

@@ -163,7 +163,6 @@ def _fit(
 
 
 def _estimator(wind: Selection, settings: dict[str, Any]) -> Any:
-    # Imported here, since they bring in scikit-learn and torch.
     if settings["preset"] == DEFAULT:
         return OvalModel(
             read_omni(wind), harmonics=settings["harmonics"], random_state=settings["seed"]

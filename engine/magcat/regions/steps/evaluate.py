@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from pydantic import Field
 
 from magcat.errors import MagcatError
-from magcat.files import Location, publishing
+from magcat.files import Location
 from magcat.modelfile import ModelFile, load_model
 from magcat.regions import settings as choices
 from magcat.regions.compatibility import check_domain, check_model
@@ -16,6 +18,7 @@ from magcat.regions.renaming import model_names
 from magcat.regions.results import Evaluated
 from magcat.regions.steps.inputs import KIND
 from magcat.runtime import ON_WORKERS, step_with
+from magcat.runtime.ledger import Ledger
 from magcat.times import Duration, Time, time_range
 lazy from magcat.regions.drawing import Eligibility, draw_sample
 lazy from magcat.regions.evaluation.judging import judge, own_regions, training_blocks
@@ -70,8 +73,10 @@ def evaluate(
     to
         Also write the scores to this .json file.
     """
-    if to is not None and to.suffix.lower() != ".json":
-        raise MagcatError(f"{to}: the scores are JSON, so its name must end in .json")
+    if to is not None:
+        if to.suffix.lower() != ".json":
+            raise MagcatError(f"{to}: the scores are JSON, so its name must end in .json")
+        Ledger.of(to).require([to])
     trained, wanted = load_model(model, KIND), time_range(start, stop)
     method, grid = choices.method_of(trained.settings), Grid(**trained.settings["grid"])
     sources = Sources(
@@ -107,8 +112,10 @@ def evaluate(
         evaluation=scores,
     )
     if to is not None:
-        with publishing(to) as draft:
+        with TemporaryDirectory(prefix="magcat-") as folder:
+            draft = Path(folder, to.name)
             draft.write_text(json.dumps(asdict(result), indent=2, default=str))
+            Ledger.of(to).publish([draft])
     return result
 
 
