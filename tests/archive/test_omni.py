@@ -151,6 +151,7 @@ SPELLINGS = {
     "no last line end": CLEAN.rstrip(),
     "empty rows": "\n" + CLEAN.replace("\n", "\n \n"),
     "title and header": f"OMNI 2000 2001\nYEAR DOY\n{' '.join(map(str, range(1, 56)))}\n{CLEAN}",
+    "OMNIWeb's header": f"YEAR DOY HR {' '.join(map(str, range(1, 53)))}\n{CLEAN}",
     "latin-1 title": ("Données\n" + CLEAN).encode("latin-1"),
     "comments": "# one\n" + CLEAN.replace("\n", " # two, 2.5\n# three\n"),
     "tabs": parted("\t"),
@@ -184,6 +185,7 @@ FAULTS = {
     "both commas and points (9.999)": parted(";", CLEAN * 10).replace(".", ",")
     + parted(";").replace(".", ",").replace(";9999,00", ";9.999"),
     "line 1, column 4: '' is not a number": "2000,1,0" + "," * 51 + ",1\n" + parted(","),
+    "line 1 is a damaged row": CLEAN.replace(".", ";", 1),
     "line 31, column 1: '#N/A' is not a number": CLEAN + "#N/A" + CLEAN[4:],
     "impossible day 366": CLEAN.replace("2000  366", "2001  366"),
     "no product fits a table of 56 columns": CLEAN.replace("\n", " 1\n"),

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from archive_files import assert_same_bits, cef_text, describe, nanoseconds, records_of, refusal
+from magcat.archive.formats import cef_lines
 from magcat.errors import MagcatError
 
 VARIABLES = {
@@ -30,6 +31,11 @@ EXPECTED = {
     "grid": np.float32([[[1, 2, 3], [4, 5, 6]], [[np.nan, 0.5, 5], [100, np.nan, -0.0]]]),
     "flag": np.int8([0, 3]),
 }
+
+
+@pytest.fixture(params=[2**40, 0], ids=["arrow first", "scanner"])
+def either_parser(request, monkeypatch):
+    monkeypatch.setattr(cef_lines, "bytes_left", request.param)
 
 
 @pytest.fixture(scope="module")
@@ -91,6 +97,10 @@ FAULTS = {
     "record 1, field 3: '' is not a number": CLEAN.replace("1.5,", ","),
     "'2003-02-29T00:00:00Z' is not a time": CLEAN.replace("08-01T00:00:00Z", "02-29T00:00:00Z"),
     "is not a time like": CLEAN.replace("00:00:00Z", "00:00:00+02:00"),
+    "field 3: '1.5\"' is not a number": CLEAN.replace("1.5,", '1.5",'),
+    "is not one text": CLEAN.replace('$", 1.5', "$, 1.5").replace("00_NSR", '"00_NSR'),
+    "FILLVAL of level is not one number": CLEAN.replace("= -999.9", "= “-999.9”"),
+    "not one number: '-999, 9'": CLEAN.replace("= -999.9", "= -999,9"),
     "no leap second": CLEAN.replace("00:00:04.1", "23:59:60.1"),
     "flag holds 300, which does not fit int8": CLEAN.replace("-0, 3", "-0, 300"),
     "flag holds 2.5": CLEAN.replace("-0, 3", "-0, 2.5"),
@@ -134,10 +144,12 @@ def test_a_record_whose_time_is_a_fill_is_left_out(save, probe, fill):
     assert_same_bits(got, {name: values[1:] for name, values in EXPECTED.items()})
 
 
+@pytest.mark.usefixtures("either_parser")
 def test_a_file_may_have_no_records(save, probe):
     assert records_of(save(cef_text(VARIABLES, [])), probe) == {}
 
 
+@pytest.mark.usefixtures("either_parser")
 def test_numbers_and_times_agree_with_python_and_numpy(save, tmp_path):
     """Enough records for many reads and two batches."""
     product = describe(

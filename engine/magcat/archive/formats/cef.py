@@ -7,17 +7,18 @@ from math import prod
 
 import numpy as np
 
-from magcat.archive.formats import clocks
+from magcat.archive.formats import cef_lines, clocks
 from magcat.archive.formats.cef_header import Includes, read_header
+from magcat.archive.formats.cef_lines import NUMBER, PADDING, RANGE, SKIP, TEXT, TEXT_BYTES, TIME
 from magcat.archive.formats.document import BATCH_BYTES, Columns, Declaration
 from magcat.errors import MagcatError
 lazy from magcat.archive.formats import cef_scanner as scanner
-lazy from magcat.archive.formats.cef_scanner import NUMBER, RANGE, SKIP, TEXT, TEXT_BYTES, TIME
 
 MOST_RECORD_BYTES = 16 * 2**20
 MOST_FIELDS = 2**20
 MOST_DIMENSIONS = 10
-_READ_BYTES = 2**20
+_READ_BYTES, _ARROW_BYTES = 2**20, 8 * 2**20
+_BLANKS = re.compile(rb"(?:\s+|!.*)*+")
 _RANGE = "ISO_TIME_RANGE"
 _KINDS = {
     **dict.fromkeys(["FLOAT", "DOUBLE", "INT", "BYTE"], "number"),
@@ -41,6 +42,7 @@ class Cef:
             raise MagcatError(f"its records have more than the limit of {MOST_FIELDS:,} fields")
 
     def constant(self, name: str) -> np.ndarray:
+        self._check_fill(name)
         try:
             values = np.array(self._header.variables[name]["DATA"], np.float64)
             return self._typed(name, values.reshape(self.variables[name].shape))
@@ -48,7 +50,6 @@ class Cef:
             raise MagcatError(f"the DATA of {name} are not numbers that fit its SIZES") from error
 
     def records(self, names: Sequence[str], shift: int) -> Iterator[Columns]:
-        # Importing numba takes a while, and reading a header does not need it.
         runs: list[list[int]] = []
         places, width = {}, 0
         for name, found in self.variables.items():
@@ -56,6 +57,8 @@ class Cef:
             action, fields = actions[found.kind] if name in names else SKIP, self._fields_of(name)
             if action == RANGE and fields != 1:
                 raise MagcatError(f"{name} is not an {_RANGE}")
+            if action == NUMBER:
+                self._check_fill(name)
             if action in (NUMBER, TEXT):
                 size = fields * (TEXT_BYTES if action == TEXT else 1)
                 places[name], width = slice(width, width + size), width + size
@@ -63,7 +66,7 @@ class Cef:
                 runs[-1][1] += fields
             else:
                 runs.append([action, fields])
-        for numbers, times, in_second_60 in self._scan(np.array(runs, np.int64), width):
+        for numbers, times, in_second_60 in self._parse(np.array(runs, np.int64), width):
             columns = {}
             for name in names:
                 found = self.variables[name]
@@ -73,11 +76,17 @@ class Cef:
                         times[sides].flatten(), in_second_60[sides].flatten(), shift
                     )
                 elif found.kind == "text":
-                    values = numbers[:, places[name]].astype(np.uint8).view(f"S{TEXT_BYTES}")
+                    values = numbers[:, places[name]].astype(np.uint8, "C").view(f"S{TEXT_BYTES}")
                 else:
                     values = self._typed(name, numbers[:, places[name]])
                 columns[name] = values.reshape(-1, *found.shape)
             yield columns
+
+    def _check_fill(self, name: str) -> None:
+        """Only for wanted variables: the archive's headers give others a word as their fill."""
+        given = self._header.variables[name].get("FILLVAL", [])
+        if any(given) and self.variables[name].fill is None:
+            raise MagcatError(f"the FILLVAL of {name} is not one number: {', '.join(given)[:40]!r}")
 
     def _fields_of(self, name: str) -> int:
         found = self.variables[name]
@@ -88,17 +97,37 @@ class Cef:
         """A copy in the precision that the archive's CDF of the same data has."""
         is_single = _value_type(self._header.variables[name]) == "FLOAT"
         with np.errstate(over="ignore"):
-            return values.astype(np.float32 if is_single else np.float64)
+            return values.astype(np.float32 if is_single else np.float64, "C")
 
-    def _scan(self, runs: np.ndarray, width: int) -> Iterator[tuple[np.ndarray, ...]]:
-        """Numbers, times and second-60 flags, in arrays that the next batch overwrites."""
+    def _parse(self, runs: np.ndarray, width: int) -> Iterator[tuple[np.ndarray, ...]]:
+        """Numbers, times and second-60 flags, in arrays that the next batch may overwrite."""
+        text, word = _Text(self._stream), self._header.closing_word.encode()
+        position = done = 0
+        while cef_lines.bytes_left > 0:
+            start = text.past_blanks(position)
+            if start == text.end and not text.is_last:
+                text.refill(position, _ARROW_BYTES)
+                position = 0
+                continue
+            is_closed = bool(word) and text.starts_with(start, word)
+            if is_closed or start == text.end:
+                self._check_ending(text, position, is_closed, done)
+                return
+            lines = text.lines_before(start, b"!", word)
+            if parsed := cef_lines.parse(lines, runs, self._header.marker.encode()):
+                yield parsed
+                position, done = start + len(lines), done + len(parsed[0])
+        yield from self._scan(text, position, done, runs, width)
+
+    def _scan(
+        self, text: _Text, position: int, done: int, runs: np.ndarray, width: int
+    ) -> Iterator[tuple[np.ndarray, ...]]:
         rows = min(max(BATCH_BYTES // (8 * width + 8), 1), 2**17)
         outputs = np.empty((rows, width)), np.empty((rows, 2), np.int64), np.empty((rows, 2), bool)
         scratch = np.zeros(1, np.int64)
         word = np.frombuffer(self._header.closing_word.encode(), np.uint8)
         grammar = runs, ord(self._header.marker), word
-        text = _Text(self._stream, scanner.PADDING)
-        position = row = done = 0
+        row = 0
         while True:
             reason, position, row, field = scanner.scan(
                 text.array, position, text.end, *grammar, (*outputs, scratch), row
@@ -120,9 +149,9 @@ class Cef:
         if reason >= scanner.BAD_FIELD:
             token = re.split(r"[,\r\n]", text.after(position)[:64].decode(errors="replace"))[0]
             wanted = {
-                scanner.NUMBER: "a number",
-                scanner.TIME: "a time like 2003-08-01T12:00:00Z",
-                scanner.RANGE: "two times like 2003-08-01T12:00:00Z/2003-08-01T13:00:00Z",
+                NUMBER: "a number",
+                TIME: "a time like 2003-08-01T12:00:00Z",
+                RANGE: "two times like 2003-08-01T12:00:00Z/2003-08-01T13:00:00Z",
             }.get(reason - scanner.BAD_FIELD, "one text")
             if text.is_last and not text.ends_line and b"\n" not in text.after(position)[:-1]:
                 raise MagcatError(f"cut short in {where}")
@@ -155,10 +184,9 @@ class Cef:
 class _Text:
     """A window on the stream. `array[:end]` is whole lines, and zeros follow it."""
 
-    def __init__(self, stream: BufferedIOBase, padding: int) -> None:
+    def __init__(self, stream: BufferedIOBase) -> None:
         self._stream = stream
-        self._padding = padding
-        self._buffer = bytearray(2 * _READ_BYTES)
+        self._buffer = bytearray(PADDING)
         self._unfinished = b""
         self.array = np.frombuffer(self._buffer, np.uint8)
         self.end = 0
@@ -168,14 +196,28 @@ class _Text:
     def after(self, position: int) -> bytes:
         return self.array[position : self.end].tobytes()
 
-    def refill(self, position: int) -> None:
+    def past_blanks(self, position: int) -> int:
+        return _BLANKS.match(self._buffer, position, self.end).end()  # type: ignore[union-attr]
+
+    def starts_with(self, position: int, word: bytes) -> bool:
+        return self._buffer[position : position + len(word)].lower() == word.lower()
+
+    def lines_before(self, position: int, *words: bytes) -> bytes:
+        """The whole lines from `position` up to the first that holds one of the words."""
+        stop = self.end
+        for word in filter(None, words):
+            if (found := self._buffer.find(word, position, stop)) >= 0:
+                stop = max(self._buffer.rfind(b"\n", position, found) + 1, position)
+        return self.array[position:stop].tobytes()
+
+    def refill(self, position: int, wanted: int = _READ_BYTES) -> None:
         """Drop what lies before `position`, and read on."""
         kept = self.after(position) + self._unfinished
         if len(kept) > MOST_RECORD_BYTES:
             raise MagcatError("a record or a line is longer than the limit of 16 MiB")
-        size = len(kept) + max(len(kept), _READ_BYTES)
-        if size + self._padding + 1 > len(self._buffer):
-            self._buffer = bytearray(2 * size)
+        size = len(kept) + max(len(kept), wanted)
+        if size + PADDING + 1 > len(self._buffer):
+            self._buffer = bytearray(size + _READ_BYTES)
             self.array = np.frombuffer(self._buffer, np.uint8)
         self._buffer[: len(kept)] = kept
         filled = len(kept) + self._stream.readinto(self.array.data[len(kept) : size])
@@ -186,7 +228,7 @@ class _Text:
             filled += 1
         self.end = self._buffer.rfind(b"\n", 0, filled) + 1
         self._unfinished = bytes(self._buffer[self.end : filled])
-        self.array[self.end : self.end + self._padding] = 0
+        self.array[self.end : self.end + PADDING] = 0
 
 
 def _value_type(keys: dict[str, list[str]]) -> str:
@@ -203,8 +245,8 @@ def _declare(name: str, keys: dict[str, list[str]]) -> Declaration:
     value_type = _value_type(keys)
     axes = tuple("".join(keys.get(f"DEPEND_{axis + 1}", [])) for axis in range(len(shape)))
     try:
-        fill = float(keys["FILLVAL"][0])
-    except KeyError, IndexError, ValueError:
+        (fill,) = map(float, set(keys["FILLVAL"]))
+    except KeyError, ValueError:
         fill = None
     return Declaration(
         name,

@@ -10,16 +10,8 @@ import numba
 import numpy as np
 from numba import types
 
+from magcat.archive.formats.cef_lines import NUMBER, PADDING, RANGE, SKIP, TEXT, TEXT_BYTES
 from magcat.archive.formats.clocks import FIRST_YEAR, LAST_YEAR, NO_TIME
-
-PADDING = 64
-"""How many zero bytes must follow the text."""
-
-SKIP, NUMBER, TIME, RANGE, TEXT = range(5)
-"""What to do with a run of fields."""
-
-TEXT_BYTES = 64
-"""A text takes this many of a record's numbers, one a byte. The rest of it is lost."""
 
 PARSED, MORE_TEXT, FULL, CLOSED, FIELD_COUNT, BAD_FIELD = range(6)
 """Why a scan stopped. BAD_FIELD has the field's action added to it."""
@@ -64,7 +56,7 @@ def _past_blanks(text: np.ndarray, position: int, end: int, marker: int) -> int:
 
 @_inlined
 def _past_field(text: np.ndarray, position: int, end: int, marker: int) -> int:
-    """To the comma or marker after a field of any type."""
+    """To the comma or marker after a field of any type, or to a quote that is left open."""
     while position < end:
         byte = _at(text, position)
         if (byte == _COMMA) | (byte == marker):
@@ -72,11 +64,14 @@ def _past_field(text: np.ndarray, position: int, end: int, marker: int) -> int:
         if byte == _COMMENT:
             position = _past_blanks(text, position, end, marker)
             continue
-        position += 1
         if byte == _QUOTE:
-            while position < end and _at(text, position) != _QUOTE:
-                position += 1
-            position += 1
+            closing = position + 1
+            while (_at(text, closing) != _QUOTE) & (_at(text, closing) != _NEWLINE):
+                closing += 1
+            if _at(text, closing) != _QUOTE:
+                break
+            position = closing
+        position += 1
     return position
 
 
@@ -185,9 +180,8 @@ def _times(text: np.ndarray, start: int, count: int, outputs: Outputs, row: int)
 
 
 @_compiled
-def _word(text: np.ndarray, start: int, marker: int, out: np.ndarray) -> int:
+def _word(text: np.ndarray, start: int, is_quoted: bool, marker: int, out: np.ndarray) -> int:
     """Copy a text, quoted or bare, and give its end."""
-    is_quoted = start > 0 and _at(text, start - 1) == _QUOTE
     for step in range(len(out)):
         out[step] = 0
     position = start
@@ -212,12 +206,14 @@ def _starts_with(text: np.ndarray, position: int, end: int, word: np.ndarray) ->
 
 
 @_inlined
-def _value_start(text: np.ndarray, position: int, end: int, marker: int) -> int:
+def _value_start(text: np.ndarray, position: int, end: int, marker: int) -> tuple[int, bool]:
+    """Past blanks and an opening quote, and whether there was one."""
     position += _at(text, position) == _SPACE
+    is_quoted = False
     if _at(text, position) <= _QUOTE:
         position = _past_blanks(text, position, end, marker)
-        position += _at(text, position) == _QUOTE
-    return position
+        is_quoted = _at(text, position) == _QUOTE
+    return position + is_quoted, is_quoted
 
 
 @_inlined
@@ -250,19 +246,21 @@ def _record(
                 if stop - field > 8:
                     position, passed = _past_plain_fields(text, start, stop - field - 1, marker)
                     field += passed
-                position = _past_field(text, position, end, marker)
+                start = position = _past_field(text, position, end, marker)
             else:
-                start = _value_start(text, position, end, marker)
+                start, is_quoted = _value_start(text, position, end, marker)
                 if action == NUMBER:
                     position, value = _number(text, start, scratch)
                     numbers[np.uint64(row), np.uint64(column)] = value
                     column += 1
                 elif action == TEXT:
-                    position = _word(text, start, marker, numbers[row, column:][:TEXT_BYTES])
+                    out = numbers[row, column:][:TEXT_BYTES]
+                    position = _word(text, start, is_quoted, marker, out)
                     column += TEXT_BYTES
                 else:
                     position = _times(text, start, 1 + (action == RANGE), outputs, row)
-                is_read = position > start or action == TEXT
+                is_paired = (_at(text, position) == _QUOTE) == is_quoted
+                is_read = is_paired & ((position > start) | (action == TEXT))
                 position = _value_end(text, position, end, marker)
             if position >= end:
                 return MORE_TEXT, position, field + 1

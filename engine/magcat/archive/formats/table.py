@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import IO
 
 import numpy as np
@@ -40,6 +40,7 @@ class Table:
             if _is_row(cells):
                 self.columns = len(cells)
                 self._first_rows = [line, *islice(lines, 200)]
+                self._check_heading()
                 self._settle_decimal_mark()
                 break
             self.heading.append(line.strip(_PADDING))
@@ -66,6 +67,14 @@ class Table:
             before += len(lines)
             lines = io.StringIO(self._text.read(_BLOCK_CHARACTERS) + self._line()).readlines()
             _check_length(max(lines, key=len, default=""))
+
+    def _check_heading(self) -> None:
+        for number, line in enumerate(self.heading, 1):
+            numbers = list(filter(NUMBER.fullmatch, re.split(r'[\s,;|"]+', _uncommented(line))))
+            if len(numbers) > max(self.columns / 2, 3) and not _are_column_numbers(numbers):
+                raise MagcatError(
+                    f"line {number:,} is a damaged row; if it is a title, start it with #"
+                )
 
     def _settle_decimal_mark(self) -> None:
         text = "".join(_uncommented(row) for row in self._first_rows)
@@ -153,13 +162,17 @@ def _separator_of(line: str) -> str | None:
 
 def _is_row(cells: list[str]) -> bool:
     """A title may hold a few numbers, but a damaged row must not pass for a title."""
-    # OMNIWeb and pandas head a table with its column numbers.
-    if any(cells == [str(n + first) for n in range(len(cells))] for first in (0, 1)):
-        return False
     is_number = [bool(NUMBER.fullmatch(cell)) for cell in cells]
+    if _are_column_numbers(list(compress(cells, is_number))):
+        return False
     gaps = sum(bool(_GAP.fullmatch(cell)) for cell in cells) if is_number[:2] == [True] * 2 else 0
     is_mostly_numbers = sum(is_number) + gaps > max(len(cells) / 2, 1)
     return is_mostly_numbers and (is_number[0] or sum(is_number) > 5)
+
+
+def _are_column_numbers(cells: list[str]) -> bool:
+    """OMNIWeb and pandas head a table with them."""
+    return any(cells == [str(n + first) for n in range(len(cells))] for first in (0, 1))
 
 
 def _decimals(cell: str) -> int:
