@@ -1,6 +1,7 @@
 """Units as archives spell them, such as `keV/cm^2-s-str-keV` or `s!E-1!Ncm!E-2!N`."""
 
 import re
+from functools import lru_cache
 from math import isclose
 from typing import NamedTuple
 
@@ -48,6 +49,7 @@ class Unit(NamedTuple):
     """Of the metre, second, steradian, electronvolt, tesla, volt and pascal."""
 
 
+@lru_cache
 def parse(spelling: str) -> Unit | None:
     """None if it is not understood. All that follows a slash divides, as in `1/cm^2-s-sr`."""
     text = spelling.lower().replace("**", "^").replace("−", "-").strip()

@@ -28,7 +28,8 @@ _MISSING = {"", "-", "--", "?", "n/a", "#n/a", "na", "nan", "none", "null"}
 def is_boundary_list(head: bytes) -> bool:
     """Whether its first lines have a header that names a boundary."""
     text = head.decode("utf-8-sig", "replace").replace("\r", "\n")
-    top = "\n".join(line[:10_000] for line in text.split("\n") if re.search("[A-Za-z]{2}", line))
+    worded = (line for line in text.split("\n") if line.lower() != line.upper())
+    top = "\n".join(line for line in worded if re.search("[A-Za-z]{2}", line))
     return isinstance(sheet.find_header(top, _is_header), sheet.Header)
 
 

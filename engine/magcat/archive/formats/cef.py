@@ -188,6 +188,7 @@ class _Text:
         self._stream = stream
         self._buffer = bytearray(PADDING)
         self._unfinished = b""
+        self._read = 0
         self.array = np.frombuffer(self._buffer, np.uint8)
         self.end = 0
         self.is_last = False
@@ -211,16 +212,17 @@ class _Text:
         return self.array[position:stop].tobytes()
 
     def refill(self, position: int, wanted: int = _READ_BYTES) -> None:
-        """Drop what lies before `position`, and read on."""
+        """Drop what lies before `position`, and read on. A small file gets a small buffer."""
         kept = self.after(position) + self._unfinished
         if len(kept) > MOST_RECORD_BYTES:
             raise MagcatError("a record or a line is longer than the limit of 16 MiB")
-        size = len(kept) + max(len(kept), wanted)
+        size = len(kept) + max(len(kept), min(wanted, 16 * self._read + 2**16))
         if size + PADDING + 1 > len(self._buffer):
-            self._buffer = bytearray(size + _READ_BYTES)
+            self._buffer = bytearray(size + size // 4)
             self.array = np.frombuffer(self._buffer, np.uint8)
         self._buffer[: len(kept)] = kept
         filled = len(kept) + self._stream.readinto(self.array.data[len(kept) : size])
+        self._read += filled - len(kept)
         self.is_last = filled == len(kept)
         if self.is_last and self._unfinished:
             self.ends_line = not self._unfinished.strip()

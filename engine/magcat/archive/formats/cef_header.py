@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import IO
 
 from magcat.errors import MagcatError
@@ -16,6 +17,10 @@ MOST_INCLUDES = 256
 Includes = Callable[[str], bytes]
 """Gives the contents of an included file, by name."""
 
+_Statement = tuple[str, str, tuple[str, ...]]
+"""Where it stands, its key and its values."""
+
+_REMEMBERED_LINES = 4096
 _BEFORE_COMMENT = re.compile(r'(?:[^"!\\]+|"[^"]*"|\\)*+')
 _BEFORE_CONTINUATION = re.compile(r'((?:[^"!,]++|"[^"]*"|,(?!\s*\\))*+,)\s*\\')
 _VALUE = re.compile(r'\s*(?:"([^"]*)"\s*|([^,]*))(?:,|$)')
@@ -55,7 +60,7 @@ def read_header(stream: IO[bytes], includes: Includes) -> Header:
         elif block == "VARIABLE" and key == "DATA":
             header.variables[name].setdefault(key, []).extend(values)
         elif block == "VARIABLE":
-            header.variables[name][key] = values
+            header.variables[name][key] = list(values)
         elif block == "META" and key == "ENTRY":
             header.metadata[name] += values
         elif key == "END_OF_RECORD_MARKER":
@@ -77,32 +82,26 @@ class _Statements:
         self._lines_left = MOST_HEADER_LINES
         self._included = 0
 
-    def of(
-        self, stream: IO[bytes], parents: tuple[str, ...] = ()
-    ) -> Iterator[tuple[str, str, list[str]]]:
+    def of(self, stream: IO[bytes], parents: tuple[str, ...] = ()) -> Iterator[_Statement]:
         pending: list[str] = []
         for number, line in enumerate(self._lines(stream), 1):
-            if "\\" in line and (continued := _BEFORE_CONTINUATION.match(line)):
-                pending.append(continued[1])
-                continue
-            kept = line[: _BEFORE_COMMENT.match(line).end()]  # type: ignore[union-attr]
-            if line[len(kept) :].startswith('"'):
-                kept = line  # Descriptions in real headers have stray quotes.
-            if not kept.strip():
+            kept, is_continued = _without_comment(line)
+            if is_continued:
+                pending.append(kept)
+            if is_continued or not kept:
                 continue
             where = f"line {number}" + (f" of {parents[-1]}" if parents else "")
-            statement = _STATEMENT.fullmatch("".join([*pending, kept]).rstrip())
+            key, values = _statement("".join(pending) + kept)
             pending.clear()
-            if not statement:
-                cause = "is not KEY = value" if line.endswith("\n") else "is cut short"
-                raise MagcatError(f"{where} of the header {cause}: {kept.strip()[:40]!r}")
-            key, values = statement[1].upper(), _split(statement[2])
+            if not key:
+                cause = "is not KEY = value" if line.endswith(b"\n") else "is cut short"
+                raise MagcatError(f"{where} of the header {cause}: {kept[:40]!r}")
             if key == "INCLUDE":
                 yield from self._include(values[0] if values else "", parents)
             else:
                 yield where, key, values
 
-    def _include(self, name: str, parents: tuple[str, ...]) -> Iterator[tuple[str, str, list[str]]]:
+    def _include(self, name: str, parents: tuple[str, ...]) -> Iterator[_Statement]:
         self._included += 1
         if name in parents:
             raise MagcatError(f"{name} includes itself")
@@ -112,7 +111,7 @@ class _Statements:
             )
         return self.of(io.BytesIO(self._includes(name)), (*parents, name))
 
-    def _lines(self, stream: IO[bytes]) -> Iterator[str]:
+    def _lines(self, stream: IO[bytes]) -> Iterator[bytes]:
         while line := stream.readline(self._bytes_left + 1):
             self._bytes_left -= len(line)
             self._lines_left -= 1
@@ -122,12 +121,25 @@ class _Statements:
                 )
             if not line.endswith(b"\n") and line.count(b"\r") > 1:
                 raise MagcatError("its lines end in CR alone; save it with LF or CRLF line ends")
-            yield line.decode("utf-8-sig", errors="replace")
+            yield line
 
 
-def _split(text: str) -> list[str]:
-    return [
-        found[2].strip() if found[1] is None else found[1]
-        for found in _VALUE.finditer(text.strip())
-        if found[0]
-    ]
+# The files of one dataset share nearly all their header, which can be longer than their records.
+@lru_cache(_REMEMBERED_LINES)
+def _without_comment(raw: bytes) -> tuple[str, bool]:
+    """A line's text, and whether the next line continues it."""
+    line = raw.decode("utf-8-sig", errors="replace")
+    if "\\" in line and (continued := _BEFORE_CONTINUATION.match(line)):
+        return continued[1], True
+    kept = line[: _BEFORE_COMMENT.match(line).end()]  # type: ignore[union-attr]
+    has_stray_quote = line[len(kept) :].startswith('"')  # as descriptions in real headers do
+    return (line if has_stray_quote else kept).strip(), False
+
+
+@lru_cache(_REMEMBERED_LINES)
+def _statement(text: str) -> tuple[str, tuple[str, ...]]:
+    """The key in capitals, or "" if there is none, and the values."""
+    if not (statement := _STATEMENT.fullmatch(text)):
+        return "", ()
+    values = (found for found in _VALUE.finditer(statement[2].strip()) if found[0])
+    return statement[1].upper(), tuple(v[2].strip() if v[1] is None else v[1] for v in values)

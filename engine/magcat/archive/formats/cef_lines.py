@@ -56,7 +56,8 @@ def _parse(lines: bytes, actions: np.ndarray, marker: bytes) -> Parsed:
     table = _table(lines, actions)
     if len(table) != rows:
         raise ValueError("a line is empty, or holds a CR")
-    numbers, times = [np.empty((0, rows))], np.zeros((rows, 2), np.int64)
+    numbers: list[np.ndarray] = [np.empty((0, rows))]
+    times = np.zeros((rows, 2), np.int64)
     for action, column in zip(actions[actions != SKIP].tolist(), table.columns, strict=True):
         if action == NUMBER:
             numbers.append(np.from_dlpack(column.chunk(0))[np.newaxis])

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, compress, islice
 from typing import IO
 
@@ -65,7 +66,8 @@ class Table:
             self._check_last_line(recent)
             yield self._parse(lines, before)
             before += len(lines)
-            lines = io.StringIO(self._text.read(_BLOCK_CHARACTERS) + self._line()).readlines()
+            *whole, rest = (self._text.read(_BLOCK_CHARACTERS) + self._line()).split("\n")
+            lines = [f"{line}\n" for line in whole] + [rest] * bool(rest)
             _check_length(max(lines, key=len, default=""))
 
     def _check_heading(self) -> None:
@@ -77,7 +79,7 @@ class Table:
                 )
 
     def _settle_decimal_mark(self) -> None:
-        text = "".join(_uncommented(row) for row in self._first_rows)
+        text = "".join(_uncommented(row) for row in self._first_rows if "," in row)
         pattern = _QUOTED_COMMA if self._separator == "," else r"(?<!\d)\d+,\d+"
         commas = [found[0].strip('"') for found in re.finditer(pattern, text)]
         self._has_decimal_commas = bool(commas)
@@ -98,15 +100,14 @@ class Table:
                 f"its numbers have both commas and points ({point[0][:40]}); "
                 "save them without thousands separators"
             )
-        rows = [row for row in map(self._tidy, lines) if row]
-        if not rows:
+        if not any(map(self._tidy, lines)):
             return np.empty((0, self.columns))
-        try:
-            values = np.loadtxt(rows, delimiter=self._separator, comments=None, ndmin=2)
-            if values.shape[1] == self.columns:
-                return values
-        except ValueError:
-            pass
+        # An archive's own lines need no tidying, which would take as long as parsing them.
+        for rows in (lines, filter(None, map(self._tidy, lines))):
+            with suppress(ValueError):
+                values = np.loadtxt(rows, delimiter=self._separator, comments=None, ndmin=2)
+                if values.shape[1] == self.columns:
+                    return values
         raise MagcatError(
             next(chain(self._faults(lines, before), ["it is not a table of numbers"]))
         )
