@@ -185,6 +185,9 @@ FAULTS = {
     "both commas and points (9.999)": parted(";", CLEAN * 10).replace(".", ",")
     + parted(";").replace(".", ",").replace(";9999,00", ";9.999"),
     "line 1, column 4: '' is not a number": "2000,1,0" + "," * 51 + ",1\n" + parted(","),
+    "it holds averages": "".join(
+        f"2000 {day} 0{CLEAN[14:].partition('\n')[0]}\n" for day in (1, 2, 3)
+    ),
     "line 1 is a damaged row": CLEAN.replace(".", ";", 1),
     "line 31, column 1: '#N/A' is not a number": CLEAN + "#N/A" + CLEAN[4:],
     "impossible day 366": CLEAN.replace("2000  366", "2001  366"),

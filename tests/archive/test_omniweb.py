@@ -65,6 +65,12 @@ def test_a_real_listing_holds_just_its_columns_and_gse_is_not_gsm(tmp_path, real
     np.testing.assert_array_equal(got.vx, np.where(raw[:, 5] > 99999, np.nan, raw[:, 5]))
 
 
+def test_the_alpha_ratio_has_a_shorter_fill_than_its_format(tmp_path):
+    items = [*MINUTES[:4], ("Na/Np Ratio", "F7.3")]
+    got = records_of(listing(tmp_path, items, ["2003 1 0 0 0.125", "2003 1 0 1 9.999"]))
+    np.testing.assert_array_equal(got["omniweb_na_np_ratio"], [0.125, np.nan])
+
+
 def test_five_minutes_are_told_from_the_rows(tmp_path):
     got = records_of(listing(tmp_path, MINUTES, ["2003 1 0 0 -5", "2003 1 0 5 99999"]))
     assert got["time"][0] == nanoseconds("2003-01-01T00:02:30")

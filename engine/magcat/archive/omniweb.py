@@ -12,7 +12,7 @@ from magcat.archive.formats.containers import Entry, NoIncludeError
 from magcat.archive.formats.table import Table
 from magcat.archive.sections import Origin, TimeDescription, VariableDescription
 from magcat.errors import MagcatError
-from magcat.times import MINUTE
+from magcat.times import DAY, MINUTE
 
 _ITEM = re.compile(r"^\s*(\d+)\s+(\S.*?)\s+([IF])(\d\d?)(?:\.(\d))?\s*$", re.MULTILINE)
 _CLOCK = {"year": "year", "day": "day", "doy": "day", "hour": "hour", "minute": "minute"}
@@ -38,6 +38,7 @@ _OTHERS = {
     **{f"b{axis}_gse": f"b{axis}ntgse" for axis in "yz"},
     **{f"v{axis}": f"v{axis}velocitykms" for axis in "xyz"},
 }
+_ALPHA_RATIO_FILL = 9.999  # also in HRO2, whose F7.3 has room for another nine
 _UNITS = re.compile(r", ?(nT|km/s|K|Re|sec)\b")
 
 
@@ -52,10 +53,24 @@ class Item(NamedTuple):
 
 
 def is_listing(entry: Entry, table: Table, products: Sequence[Product]) -> bool:
-    """Unless it fits a user's own description of a table."""
+    """Unless it fits a user's own description of a table. Refuses what only looks like OMNI."""
     own = (each for each in products if each.kind != "omni" and not each.circles)
     is_named = entry.name.lower().removesuffix(".gz").endswith(".lst")
-    return is_named and not any(table.columns in each.columns for each in own)
+    if is_named and not any(table.columns in each.columns for each in own):
+        return True
+    for product in products:
+        if product.kind == "omni" and table.columns in product.columns:
+            _refuse_averages(table, product)
+    return False
+
+
+def _refuse_averages(table: Table, product: Product) -> None:
+    """NASA's daily and 27-day averages have the columns of the hourly files, with hour 0."""
+    rows, time = table.first_rows(), product.time
+    if time.hour and time.hour.column and not time.minute and len(rows) > 2:
+        is_daily = not rows[:, time.hour.column - 1].any()
+        if is_daily and product.cadence_ns < DAY:
+            raise MagcatError("its rows are days apart: it holds averages, not hourly OMNI")
 
 
 def listed_product(entry: Entry, table: Table, products: Sequence[Product]) -> Product:
@@ -121,10 +136,11 @@ def _variable(item: Item, product: Product) -> tuple[str, VariableDescription]:
         own = {"column": item.column, "fill": item.fill, "unless_decimals": None}
         return name, usual.model_copy(update=own)
     units = _UNITS.search(item.label)
+    fill = _ALPHA_RATIO_FILL if "nanp" in item.key else item.fill
     return name, VariableDescription(
         column=item.column,
-        fill=item.fill,
-        maximum=item.fill,
+        fill=fill,
+        maximum=fill,
         units=units[1] if units else "1",
         description=f"As OMNIWeb lists it: {item.label}",
     )

@@ -118,8 +118,15 @@ class VariableDescription(Origin):
     def _coherent(self) -> Self:
         if not self.source and not self.column:
             raise ValueError("give source (a variable of a CEF or CDF) or column (of a text file)")
-        if self.minimum > self.maximum:
+        if not self.minimum <= self.maximum:
             raise ValueError("minimum is above maximum")
+        if not 0 < abs(self.scale) < np.inf:
+            raise ValueError("scale must be a number other than 0")
+        if len({word.upper() for word in self.flag_values}) < len(self.flag_values):
+            raise ValueError("flag_values spells one word twice")
+        for value in self.flag_values.values() if "int" in self.dtype else ():
+            if not np.iinfo(self.dtype).min <= value <= np.iinfo(self.dtype).max:
+                raise ValueError(f"flag_values: {value} does not fit {self.dtype}")
         is_computed = self.scale != 1 or self.steps_per_unit or self.weights or self.given_in
         if np.dtype(self.dtype).kind != "f" and is_computed:
             raise ValueError("only floats can be scaled, weighted or converted")

@@ -101,6 +101,7 @@ FAULTS = {
     "is not one text": CLEAN.replace('$", 1.5', "$, 1.5").replace("00_NSR", '"00_NSR'),
     "FILLVAL of level is not one number": CLEAN.replace("= -999.9", "= “-999.9”"),
     "not one number: '-999, 9'": CLEAN.replace("= -999.9", "= -999,9"),
+    "00:00:004.123456789Z' is not a time": CLEAN.replace(":04.1", ":004.1"),
     "no leap second": CLEAN.replace("00:00:04.1", "23:59:60.1"),
     "flag holds 300, which does not fit int8": CLEAN.replace("-0, 3", "-0, 300"),
     "flag holds 2.5": CLEAN.replace("-0, 3", "-0, 2.5"),
@@ -138,9 +139,12 @@ def test_axes_are_ordered_by_what_they_depend_on(save, probe):
     assert got["grid"][0].tolist() == [[1, 3, 5], [2, 4, 6]]
 
 
-@pytest.mark.parametrize("fill", ["9999-12-31T23:59:59.999Z", "9999-99-99T99:99:99Z"])
+@pytest.mark.parametrize(
+    "fill", ["9999-12-31T23:59:59.999Z", "9999-99-99T99:99:99Z", "2000-01-01T00:00:00Z"]
+)
 def test_a_record_whose_time_is_a_fill_is_left_out(save, probe, fill):
-    got = records_of(save(CLEAN.replace("2003-08-01T00:00:00Z", fill)), probe)
+    text = CLEAN.replace("ISO_TIME", "ISO_TIME\nFILLVAL = 2000-01-01T00:00:00Z")
+    got = records_of(save(text.replace("2003-08-01T00:00:00Z", fill)), probe)
     assert_same_bits(got, {name: values[1:] for name, values in EXPECTED.items()})
 
 

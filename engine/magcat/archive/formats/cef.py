@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from io import BufferedIOBase
 from math import prod
 
@@ -12,6 +13,7 @@ from magcat.archive.formats.cef_header import Includes, read_header
 from magcat.archive.formats.cef_lines import NUMBER, PADDING, RANGE, SKIP, TEXT, TEXT_BYTES, TIME
 from magcat.archive.formats.document import BATCH_BYTES, Columns, Declaration
 from magcat.errors import MagcatError
+from magcat.times import to_ns
 lazy from magcat.archive.formats import cef_scanner as scanner
 
 MOST_RECORD_BYTES = 16 * 2**20
@@ -72,9 +74,9 @@ class Cef:
                 found = self.variables[name]
                 if found.kind == "time":
                     sides = np.s_[:, : prod(found.shape)]
-                    values = clocks.from_clock(
-                        times[sides].flatten(), in_second_60[sides].flatten(), shift
-                    )
+                    values = times[sides].flatten()
+                    values[values == self._time_fill(name)] = clocks.NO_TIME
+                    values = clocks.from_clock(values, in_second_60[sides].flatten(), shift)
                 elif found.kind == "text":
                     values = numbers[:, places[name]].astype(np.uint8, "C").view(f"S{TEXT_BYTES}")
                 else:
@@ -87,6 +89,12 @@ class Cef:
         given = self._header.variables[name].get("FILLVAL", [])
         if any(given) and self.variables[name].fill is None:
             raise MagcatError(f"the FILLVAL of {name} is not one number: {', '.join(given)[:40]!r}")
+
+    def _time_fill(self, name: str) -> int:
+        given = "".join(self._header.variables[name].get("FILLVAL", []))
+        with suppress(MagcatError):  # such as 9999-99-99, which is a fill whatever the header says
+            return to_ns(given.partition("/")[0])
+        return clocks.NO_TIME
 
     def _fields_of(self, name: str) -> int:
         found = self.variables[name]

@@ -143,6 +143,8 @@ def _time(text: np.ndarray, start: int) -> tuple[int, int, bool]:
     day, hour = _digits(text, start + 8, 0)[1], _digits(text, start + 11, 0)[1]
     minute = _digits(text, start + 14, 0)[1]
     position, second = _digits(text, start + 17, 0)
+    if position != start + len(_TIME_PATTERN):
+        return start, 0, False
     nanoseconds, scale = 0, 10**9
     if _at(text, position) == _POINT:
         position += 1
