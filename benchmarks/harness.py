@@ -7,13 +7,14 @@ what is left of the small run is the start-up.
 import argparse
 import compileall
 import os
-import select
 import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -116,11 +117,13 @@ def timed(
             stderr=log,
             preexec_fn=lambda: os.sched_setaffinity(0, allowed),
         )
-        watched, ended = psutil.Process(process.pid), os.pidfd_open(process.pid)
-        while not select.select([ended], [], [], 0.1)[0]:
-            own = max(own, _peak_bytes(watched))
-            child = max([child, *map(_peak_bytes, watched.children(recursive=True))])
-        os.close(ended)
+        watched, ended = psutil.Process(process.pid), threading.Thread(target=process.wait)
+        ended.start()
+        while ended.is_alive():
+            with suppress(psutil.NoSuchProcess):
+                own = max(own, _peak_bytes(watched))
+                child = max([child, *map(_peak_bytes, watched.children(recursive=True))])
+            ended.join(0.1)
         seconds = time.perf_counter() - began
         if process.wait():
             log.seek(0)

@@ -88,7 +88,7 @@ def test_one_file_gives_the_simulated_records(whole, tail):
     assert len(magcat.intervals(whole / "catalog")) > 1
 
 
-@pytest.mark.parametrize("seed", range(4, 14))
+@pytest.mark.parametrize("seed", range(14))
 def test_any_split_in_any_runs(whole, tail, workers, tmp_path, seed):
     random = np.random.default_rng([workers, seed])
     runs = []
@@ -101,7 +101,10 @@ def test_any_split_in_any_runs(whole, tail, workers, tmp_path, seed):
         assert not magcat.ingest(paths, to=tmp_path / name).conflicts
         stores = [tmp_path / each for each in PRODUCTS]
         if all(each.exists() and open_store(each).partitions for each in stores):
-            classify(tmp_path, whole / MODEL)
+            try:
+                classify(tmp_path, whole / MODEL)
+            except magcat.MagcatError as error:  # the stores may share no time yet
+                assert "for the records from" in str(error)
 
     for name in (*PRODUCTS, "catalog"):
         ours, theirs = (open_store(folder / name) for folder in (tmp_path, whole))

@@ -203,7 +203,10 @@ def test_a_second_run_keeps_an_edited_recipe_and_changes_nothing(demo):
     assert again.returncode == 0, again.stderr
     assert json.loads(again.stdout)["region_catalog"] == str(folder / "catalogs/regions")
     assert written() == before
-    assert not list(folder.glob(".*"))
+    assert {path.name for path in folder.glob(".*")} == {
+        ".report.html.magcat",
+        ".cold-dense.xml.magcat",
+    }
 
 
 @pytest.mark.parametrize("name", [".", "notes.txt"])

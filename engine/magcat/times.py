@@ -126,6 +126,12 @@ def meet(one: Range, other: Range) -> bool:
     return max(one[0], other[0]) < min(one[1], other[1])
 
 
+def calendar_edges(times: Range, unit: str) -> np.ndarray:
+    """The edges of the whole days (D), months (M) or years (Y) that a range touches."""
+    first, last = np.array([times[0], times[1] - 1], "M8[ns]").astype(f"M8[{unit}]").view(np.int64)
+    return np.arange(first, last + 2).view(f"M8[{unit}]").astype("M8[ns]").view(np.int64)
+
+
 def union(ranges: Iterable[Range]) -> list[Range]:
     merged: list[Range] = []
     for start, stop in sorted(ranges):

@@ -35,7 +35,9 @@ def test_the_reliability_curve_is_scikit_learns():
     right = rng.random(2000) < chance**2
     scores = score_probability(chance, right)
     curve = [[each["observed"], each["predicted"]] for each in scores["bins"]]
-    np.testing.assert_allclose(np.transpose(curve), calibration_curve(right, chance, n_bins=10))
+    np.testing.assert_allclose(
+        np.transpose(curve), calibration_curve(right, chance, n_bins=10, strategy="uniform")
+    )
     assert scores["brier"] == pytest.approx(metrics.brier_score_loss(right, chance))
     assert scores["error"] == pytest.approx(1 / 2 - 1 / 3, abs=0.02)
 

@@ -4,6 +4,7 @@ import sys
 import textwrap
 from contextlib import suppress
 
+import dask
 import psutil
 import pytest
 from distributed import Client, Security
@@ -17,7 +18,8 @@ from support import square_or_die
 
 @pytest.mark.parametrize("workers", [None, 2])
 def test_a_task_that_kills_its_process_costs_only_itself(workers):
-    with workforce(workers):
+    hasty = {"distributed.deploy.lost-worker-timeout": "1ms"}  # as if a restart took too long
+    with dask.config.set(hasty), workforce(workers):
         outcomes = dict(run_tasks(square_or_die, range(-1, 8), seconds=0, may_crash=True))
     assert outcomes.pop(3).crashed
     assert outcomes.pop(-1) == Failure("negative")

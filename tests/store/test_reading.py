@@ -25,7 +25,7 @@ def dataset(tmp_path_factory):
 
 def test_partitions_are_plain_zarr(toy_store):
     days = [xr.open_zarr(partition_folder(toy_store, day)) for day in range(3)]
-    assert len(days[0].flux.chunks[0]) > 1
+    assert days[0].flux.encoding["chunks"][0] < days[0].sizes["time"]
     whole = xr.concat(days, "time")
     np.testing.assert_array_equal(whole.time.astype("int64"), RECORDS["time"])
     np.testing.assert_array_equal(whole.flux, RECORDS["flux"])

@@ -17,9 +17,11 @@ def local_cluster(workers: int) -> Iterator[Client]:
     # Ctrl-C reaches the whole process group, but it is for the driver to stop the workers.
     deaf = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
     preload = "distributed.worker.preload"
+    # Or a worker that is restarting, 15 s after an earlier crash, would be closed for good.
+    patient = {"distributed.deploy.lost-worker-timeout": "3650 days"}
     with (
         spawning(),
-        dask.config.set(SETTINGS | {preload: [*SETTINGS[preload], deaf]}),
+        dask.config.set(SETTINGS | patient | {preload: [*SETTINGS[preload], deaf]}),
         LocalCluster(
             n_workers=workers,
             threads_per_worker=1,

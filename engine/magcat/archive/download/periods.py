@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from magcat.times import DAY, Range, iso
+from magcat.times import DAY, Range, calendar_edges, iso
 
 _UNITS = {"day": "D", "month": "M", "year": "Y"}
 _MOST_LISTED = 6
@@ -12,8 +12,7 @@ _MOST_LISTED = 6
 
 def periods(times: Range, every: str) -> list[Range]:
     """Those that touch a half-open range."""
-    first, last = np.array([times[0], times[1] - 1], "M8[ns]").astype(f"M8[{_UNITS[every]}]")
-    return list(pairwise(np.arange(first, last + 2).astype("M8[ns]").view(np.int64).tolist()))
+    return list(pairwise(calendar_edges(times, _UNITS[every]).tolist()))
 
 
 def period_at(time: int, every: str) -> Range:

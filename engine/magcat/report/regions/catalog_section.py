@@ -28,7 +28,7 @@ from magcat.report.regions.drift_section import drift_blocks
 from magcat.report.regions.labels import catalog_labels
 from magcat.report.regions.spectrogram import COLUMNS, first_status, make_spectrogram
 from magcat.report.regions.sums import CELL, PLANES, Sums, add_up, timeline_totals
-from magcat.times import HOUR, Range, iso
+from magcat.times import HOUR, Range, calendar_edges, iso
 
 _STATUS_COLOURS = {
     "labelled": "#4477aa",
@@ -124,7 +124,7 @@ class CatalogSection:
     def _tallies(
         self, unit: str
     ) -> tuple[np.ndarray, dict[str, pd.DataFrame], dict[str, pd.DataFrame]]:
-        edges, statuses = tallies.periods(self.extent, unit), self.catalogs[0].statuses
+        edges, statuses = calendar_edges(self.extent, unit), self.catalogs[0].statuses
         coverage, counts = {}, {}
         for title, sums in self.sums.items():
             coverage[title] = tallies.coverage(sums.hours, edges, self.wanted, statuses)

@@ -19,14 +19,6 @@ def fitting_unit(extent: Range) -> str:
     return "M" if length > 120 * DAY else "D" if length > 4 * DAY else "h"
 
 
-def periods(extent: Range, unit: str) -> np.ndarray:
-    """The edges of the whole periods that hold a range of times."""
-    first, last = (
-        np.datetime64(time, "ns").astype(f"M8[{unit}]") for time in (extent[0], extent[1] - 1)
-    )
-    return np.arange(first, last + 2).astype("M8[ns]").astype(np.int64)
-
-
 def coverage(
     hours: pd.DataFrame, edges: np.ndarray, wanted: Range, statuses: Mapping[int, str]
 ) -> pd.DataFrame:
