@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from cdflib import cdfepoch
 from cdflib.xarray import cdf_to_xarray
 
 KEPT = {
@@ -15,10 +16,11 @@ KEPT = {
 
 output, *files = map(Path, sys.argv[1:])
 for file in files:
-    dataset = cdf_to_xarray(str(file))
+    dataset = cdf_to_xarray(str(file), to_datetime=False)  # which overflows on the fill time
     suffix = dataset.attrs["DATASET_ID"][0]
     dataset = dataset.rename({f"{theirs}__{suffix}": ours for theirs, ours in KEPT.items()})
     dataset = dataset[list(KEPT.values())].drop_attrs()
+    dataset["time"] = cdfepoch.to_datetime(dataset["time"].values)
     for name in ("flux", "energy"):
         values = dataset[name].values
         values[values < 0] = float("nan")

@@ -4,14 +4,16 @@ The function, with the model in it, waits on the scheduler, and each worker that
 it once. It and the items travel as bytes, which Dask need not search or unpack.
 """
 
+import asyncio
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from threading import Lock
 from typing import Any
 from uuid import uuid4
 
+import distributed
 from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
 from distributed.protocol.pickle import dumps, loads
 from distributed.utils import sync
@@ -78,11 +80,21 @@ def on_cluster(
     terms: Terms | None,
     expect: Callable[[int], None],
 ) -> Iterator[Executor]:
-    job, executor = f"magcat-{uuid4().hex}", client.get_executor(pure=False)
+    job, unfinished = f"magcat-{uuid4().hex}", set[distributed.Future]()
+
+    async def outcome(sent: distributed.Future) -> Any:
+        """Dask's own executor garbles a result whose worker dies while it is fetched."""
+        try:
+            return await sent
+        except CancelledError:
+            raise asyncio.CancelledError from None
+        finally:
+            unfinished.discard(sent)
 
     def submit(bundle: list[Any]) -> Future[Any]:
         with reaching(client):
-            return executor.submit(magcat_task, job, dumps(bundle))
+            unfinished.add(sent := client.submit(magcat_task, job, dumps(bundle), pure=False))
+        return asyncio.run_coroutine_threadsafe(outcome(sent), client.loop.asyncio_loop)
 
     try:
         with reaching(client):
@@ -94,6 +106,6 @@ def on_cluster(
             expect(0)
         if client.status == "running":
             with suppress(OSError, ValueError):
-                executor.shutdown(wait=False)
+                client.cancel(list(unfinished))
                 client.set_metadata(job, None)
                 client.unregister_worker_plugin(job)
