@@ -90,6 +90,10 @@ FAULTS = {
     "write {spacecraft} in each dataset": 'spacecraft = ["A", "B"]' + PROBE,
     "did you mean omni-5min?": 'extends = "omni-5mins"',
     "bx needs a column from 1 to 46": 'extends = "omni-1min"\nvariables.bx.column = 47',
+    "variables.n needs its fill": 'extends = "omni-1min"\n'
+    'variables.n = { column = 9, units = "1", description = "N" }',
+    "time.tag must say": 'name = "t"\ndatasets = "t"\ncolumns = 2\ntime.year.column = 1\n'
+    'variables.n = { column = 2, fill = nan, units = "1", description = "N" }',
     "circular": 'extends = "product.toml"',
     "larger than 1 MiB": "#" * 2**21,
 }

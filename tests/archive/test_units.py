@@ -113,8 +113,8 @@ def test_spellings(given, wanted, expected):
 def test_a_text_table_is_converted_from_the_units_that_it_is_given_in(tmp_path):
     (tmp_path / "a.dat").write_text("2003 1 1.5\n2003 2 2.5\n")
     description = PROBE.partition("time =")[0] + (
-        "columns = 3\ntime = { year.column = 1, day.column = 2 }\n"
-        'variables.t = { column = 3, given_in = "keV", units = "eV", description = "T" }'
+        "columns = 3\ntime = { year.column = 1, day.column = 2, tag = 'centre' }\n"
+        'variables.t = { column = 3, fill = nan, given_in = "keV", units = "eV", description = "" }'
     )
     got = records_of(tmp_path / "a.dat", describe(tmp_path, description))
     assert got["t"].tolist() == [1500, 2500]

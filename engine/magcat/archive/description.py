@@ -162,6 +162,12 @@ class Product(Section):
         for name, origin in self.origins.items():
             if not origin.column or origin.column > min(self.columns):
                 raise ValueError(f"{name} needs a column from 1 to {min(self.columns)}")
+        # A table declares neither, and a guess would store fills as data or shift each record.
+        for name, variable in self.variables.items():
+            if not variable.model_fields_set & {"fill", "minimum", "maximum"}:
+                raise ValueError(f"variables.{name} needs its fill, or fill = nan if it has none")
+        if self.variables and "tag" not in self.time.model_fields_set:
+            raise ValueError('time.tag must say if the times are the "start", "centre" or "end"')
 
     @property
     def origins(self) -> dict[str, Origin]:

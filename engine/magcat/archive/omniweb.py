@@ -12,7 +12,7 @@ from magcat.archive.formats.containers import Entry, NoIncludeError
 from magcat.archive.formats.table import Table
 from magcat.archive.sections import Origin, TimeDescription, VariableDescription
 from magcat.errors import MagcatError
-from magcat.times import DAY, MINUTE
+from magcat.times import MINUTE
 
 _ITEM = re.compile(r"^\s*(\d+)\s+(\S.*?)\s+([IF])(\d\d?)(?:\.(\d))?\s*$", re.MULTILINE)
 _CLOCK = {"year": "year", "day": "day", "doy": "day", "hour": "hour", "minute": "minute"}
@@ -53,24 +53,10 @@ class Item(NamedTuple):
 
 
 def is_listing(entry: Entry, table: Table, products: Sequence[Product]) -> bool:
-    """Unless it fits a user's own description of a table. Refuses what only looks like OMNI."""
+    """Unless it fits a user's own description of a table."""
     own = (each for each in products if each.kind != "omni" and not each.circles)
     is_named = entry.name.lower().removesuffix(".gz").endswith(".lst")
-    if is_named and not any(table.columns in each.columns for each in own):
-        return True
-    for product in products:
-        if product.kind == "omni" and table.columns in product.columns:
-            _refuse_averages(table, product)
-    return False
-
-
-def _refuse_averages(table: Table, product: Product) -> None:
-    """NASA's daily and 27-day averages have the columns of the hourly files, with hour 0."""
-    rows, time = table.first_rows(), product.time
-    if time.hour and time.hour.column and not time.minute and len(rows) > 2:
-        is_daily = not rows[:, time.hour.column - 1].any()
-        if is_daily and product.cadence_ns < DAY:
-            raise MagcatError("its rows are days apart: it holds averages, not hourly OMNI")
+    return is_named and not any(table.columns in each.columns for each in own)
 
 
 def listed_product(entry: Entry, table: Table, products: Sequence[Product]) -> Product:

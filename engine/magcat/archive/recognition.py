@@ -15,6 +15,7 @@ from magcat.archive.formats.document import Document
 from magcat.archive.formats.table import Table
 from magcat.archive.tables import table_columns
 from magcat.errors import MagcatError
+from magcat.times import HOUR
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ def _recognise_table(entry: Entry, table: Table, products: Sequence[Product]) ->
                 f"its first row has {table.columns} columns, not {product.columns[0]}"
             )
         if titled or (table.columns in product.columns and not titles):
+            _refuse_averages(table, product)
             return _table_holding(entry, table, product, (titled or product.datasets)[0], synthetic)
     if entry.name.lower().endswith(".csv") and not table.columns:
         raise MagcatError(
@@ -100,6 +102,15 @@ def _recognise_table(entry: Entry, table: Table, products: Sequence[Product]) ->
     ]
     expected = f" ({', '.join(known)})" if known else ""
     raise MagcatError(f"no product fits a table of {table.columns} columns{expected}")
+
+
+def _refuse_averages(table: Table, product: Product) -> None:
+    """NASA's daily and 27-day averages have the columns of the hourly files, with hour 0."""
+    column = product.time.hour and product.time.hour.column
+    if product.kind == "omni" and product.cadence_ns == HOUR and column:
+        hours = table.first_rows()[:, column - 1]
+        if len(hours) > 2 and not hours.any():
+            raise MagcatError("its rows are days apart: it holds averages, not hourly OMNI")
 
 
 def _table_holding(

@@ -34,6 +34,10 @@ def _storable(dtype: str) -> str:
     return dtype
 
 
+def _unless_nan(fill: float | None) -> float | None:
+    return None if fill is None or np.isnan(fill) else fill
+
+
 class Section(BaseModel):
     """One table of the TOML."""
 
@@ -105,7 +109,7 @@ class VariableDescription(Origin):
     weights: tuple[PositiveFloat, ...] = ()
     given_in: str = ""
     source_units: Names = ()
-    fill: float | None = None
+    fill: Annotated[float | None, AfterValidator(_unless_nan)] = None
     # Values beyond these are fills in every archive, whatever a file declares.
     minimum: float = -0.99e30
     maximum: float = 0.99e30
