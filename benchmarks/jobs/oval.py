@@ -94,18 +94,20 @@ def _same_results(plain_output: Path, magcat_output: Path) -> None:
 
     plain, file = json.loads(plain_output.read_text()), load_model(magcat_output)
     ours = Results(file.arrays, Plan(tuple(file.training["parameters"]), SPLITS))
-    np.testing.assert_allclose(ours.correlation(), plain["correlation"], atol=0.02)
-    methods = ours.methods().query("split == 'by time'").groupby(["given", "method"])["mae"]
-    for name, (given, method, tolerance) in {
-        "persistence": ("previous frame", "Persistence", 0.03),
-        "climatology": ("OMNI alone", "Climatology", 0.03),
-        "yang": ("OMNI alone", "Yang's regression", 0.03),
-        "default alone": ("OMNI alone", "magcat's default", 0.2),
-        "default next": ("previous frame", "magcat's default", 0.2),
-        "tuned next": ("previous frame", "Han 2020, tuned", 0.2),
+    np.testing.assert_allclose(ours.correlation(), plain["correlation"], atol=1e-4)
+    methods = ours.methods().groupby(["split", "given", "method"])["mae"]
+    # Networks are compared on the random split: two days are too few hours for them to agree on.
+    for name, (split, given, method, tolerance) in {
+        "persistence": ("by time", "previous frame", "Persistence", 0.03),
+        "climatology": ("by time", "OMNI alone", "Climatology", 0.03),
+        "yang": ("by time", "OMNI alone", "Yang's regression", 0.03),
+        "default alone": ("random", "OMNI alone", "magcat's default", 0.2),
+        "default next": ("random", "previous frame", "magcat's default", 0.2),
+        "tuned next": ("random", "previous frame", "Han 2020, tuned", 0.2),
     }.items():
-        found = methods.get_group((given, method))
-        np.testing.assert_allclose(found, plain["by_time"][name][0], tolerance, err_msg=name)
+        theirs = plain["by_time" if split == "by time" else "at_random"][name][0]
+        found = methods.get_group((split, given, method))
+        np.testing.assert_allclose(found, theirs, tolerance, err_msg=name)
 
 
 JOBS = {

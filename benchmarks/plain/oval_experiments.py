@@ -78,12 +78,14 @@ def by_time(rows):
 
 
 boundary_list, omni_list, test_start, size, splits, out = sys.argv[1:]
-frames, omni = read_frames(boundary_list).dropna(), open_parts(omni_list).to_dataframe()
+seen, omni = read_frames(boundary_list).dropna(how="all"), open_parts(omni_list).to_dataframe()
+wind = omni[ALL].reindex(seen.index.floor("1h") + pd.Timedelta("30min")).set_axis(seen.index)
+results = {"correlation": wind.corr().values.tolist()}
+frames = seen.dropna()
+wind = wind.loc[frames.index]
 previous = frames.reindex(frames.index - pd.Timedelta(1), method="ffill", tolerance="6min")
-wind = omni[ALL].reindex(frames.index.floor("1h") + pd.Timedelta("30min")).set_axis(frames.index)
 table = wind.join(previous.set_axis(frames.index)).dropna()
 sample = table.sample(int(size), random_state=0).sort_index()
-results = {"correlation": wind.corr().values.tolist()}
 
 early = by_time(sample)[0]
 validation = early[: round(SHARE * len(early))], early[round(SHARE * len(early)) :]

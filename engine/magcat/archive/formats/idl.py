@@ -4,7 +4,7 @@ import struct
 import warnings
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -30,11 +30,11 @@ class SaveFile:
         """`path` is where the same bytes lie on disk, if they do."""
         frames = _imageinfo(stream, path)
         self._columns = {
-            name: np.stack(list(frames[name]))
+            name: frames[name]
             for name in frames.dtype.names or ()
             if np.asarray(frames[name][0]).dtype.kind in "iuf"
         }
-        stamps = self._columns.pop("TIME", np.empty(0))
+        stamps = np.stack(list(self._columns.pop("TIME", [()])))
         if stamps.shape != (len(frames), 2) or "INST_ID" not in (frames.dtype.names or ()):
             raise MagcatError("its imageinfo lacks the INST_ID or TIME that fuview writes")
         year, day = np.divmod(stamps[:, 0], 1000)
@@ -46,16 +46,16 @@ class SaveFile:
             "FILE_TIME_SPAN": "/".join(map(str, span)),
         }
         self.variables = {"TIME": Declaration("TIME", "time")} | {
-            name: Declaration(name, shape=values.shape[1:])
+            name: Declaration(name, shape=np.shape(values[0]))
             for name, values in self._columns.items()
         }
 
     def constant(self, name: str) -> np.ndarray:
-        return self._columns[name][0]
+        return np.asarray(self._columns[name][0])
 
     def records(self, names: Sequence[str], shift: int) -> Iterator[Columns]:
         yield {
-            name: self._time + shift if name == "TIME" else self._columns[name].copy()
+            name: self._time + shift if name == "TIME" else np.stack(list(self._columns[name]))
             for name in names
         }
 
@@ -65,9 +65,9 @@ def _imageinfo(stream: IO[bytes], path: Path | None) -> np.ndarray:
     if len(content) > _MOST_BYTES:
         raise MagcatError(_TOO_LARGE)
     _check_links(content)
-    with TemporaryDirectory(prefix="magcat-") as folder, warnings.catch_warnings(action="ignore"):
+    with ExitStack() as exits, warnings.catch_warnings(action="ignore"):
         if path is None:
-            path = Path(folder) / "plain.sav"
+            path = Path(exits.enter_context(TemporaryDirectory(prefix="magcat-")), "plain.sav")
             path.write_bytes(content)
         try:
             saved = readsav(str(path))
