@@ -3,6 +3,7 @@
 from collections import defaultdict
 from contextlib import closing
 from functools import partial
+from operator import itemgetter
 
 from magcat.archive.intake.batching import read_groups
 from magcat.archive.intake.choosing import Choice
@@ -20,6 +21,11 @@ from magcat.runtime.sizing import Planned
 from magcat.store.entries import Source
 from magcat.store.state import State
 from magcat.store.store import Store
+
+Group = list[tuple[int, Reading]]
+"""Files, each with a hint of its first time."""
+
+_LIGHT_BYTES = 64 * 2**20
 
 
 def plan(
@@ -69,7 +75,7 @@ def take_in(
 
 def _tasks(ledger: Ledger, product: Product | None, choice: Choice) -> list[list[Reading]]:
     """The files of one time bin go to one task, in time order, so that no merge is needed."""
-    groups: dict[object, list[tuple[int, Reading]]] = defaultdict(list)
+    groups: dict[object, Group] = defaultdict(list)
     span = product.span_ns if product else 0
     for file, holdings in choice.wanted.items():
         own = [held.member for held in holdings if not held.companion]
@@ -77,7 +83,20 @@ def _tasks(ledger: Ledger, product: Product | None, choice: Choice) -> list[list
         start = holdings[0].start if holdings else None
         key = start // span if span and start is not None else file
         groups[key].append((start or 0, Reading(file, members)))
-    return [[each for _, each in sorted(group, key=lambda x: x[0])] for group in groups.values()]
+    bins = [sorted(group, key=itemgetter(0)) for group in groups.values()]
+    if product and product.columns:
+        bins = _joined(sorted(bins, key=lambda group: group[0][0]))
+    return [[reading for _, reading in group] for group in bins]
+
+
+def _joined(bins: list[Group]) -> list[Group]:
+    """A table of a year straddles bins, and a light one is read sooner than two are merged."""
+    joined: list[Group] = []
+    for group in bins:
+        if not joined or sum(each.file.size for _, each in joined[-1] + group) > _LIGHT_BYTES:
+            joined.append([])
+        joined[-1] += group
+    return joined
 
 
 def _staged(task: list[Reading], outcome: Staged | Failure, order: int) -> Staged:
