@@ -12,10 +12,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import xarray as xr
 
 import harness
-import magcat
+from jobs.ingest import same_records
 from magcat.simulate import Records, simulate_tail, write_cdf, write_cef
 
 FIRST_DAY = np.datetime64("2003-08-01")
@@ -62,17 +61,6 @@ def case(row: Row, days: list[tuple[Path, int]], folder: Path) -> harness.Case:
         magcat_output=store,
         inputs=files,
     )
-
-
-def same_records(plain: Path, store: Path) -> None:
-    ours, first = magcat.open(store), 0
-    for path in sorted(plain.iterdir()):
-        theirs = xr.open_zarr(path)
-        day = ours.isel(time=slice(first, first + theirs.sizes["time"]))
-        for name in ("time", *ours.data_vars):
-            np.testing.assert_array_equal(day[name].values, theirs[name].values, err_msg=name)
-        first += theirs.sizes["time"]
-    np.testing.assert_equal(first, ours.sizes["time"])
 
 
 def main() -> None:
