@@ -72,7 +72,17 @@ def test_sector_centres_are_interpolated_around_the_clock_but_not_over_gaps(tmp_
         (CLEAN.replace("mlt", "sector"), "none is known as mlt"),
         *(
             (CLEAN.replace("time", f"time ({zone})"), f"is in {zone}; give the times in UTC")
-            for zone in ("EST", "LT", "BJT", "TAI", "Europe/Oslo", "UTC+05:30")
+            for zone in (
+                "EST",
+                "LT",
+                "BJT",
+                "TAI",
+                "Europe/Oslo",
+                "UTC+05:30",
+                "+08:00",
+                "est",
+                "UTC+0:30",
+            )
         ),
         ("time mlt poleward equatorward\n2001-03-31 1 60", "line 2 has 3 cells"),
         ("time,poleward_24,equatorward_24\n2001-03-31,70,60", "up to but not 24"),
@@ -81,6 +91,14 @@ def test_sector_centres_are_interpolated_around_the_clock_but_not_over_gaps(tmp_
 )
 def test_what_could_be_misread_is_refused(tmp_path, text, cause):
     assert cause in refusal(saved(tmp_path, text))
+
+
+@pytest.mark.parametrize("remark", ["YYYY-MM-DDT hh:mm", "TEXT", "UTC not local", "UTC+00:00"])
+def test_a_remark_on_the_times_is_no_zone(tmp_path, remark):
+    text = CLEAN.replace(",", ";").replace("time", f"time ({remark})")
+    assert len(records_of(saved(tmp_path, text))["time"]) == len(
+        records_of(saved(tmp_path, CLEAN))["time"]
+    )
 
 
 def test_an_export_comes_back_as_it_was_and_still_synthetic(tmp_path):

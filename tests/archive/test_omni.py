@@ -201,6 +201,13 @@ def test_a_fault_is_refused_with_its_cause(save, cause):
     assert cause in refusal(save(FAULTS[cause]))
 
 
+def test_a_value_above_its_fill_is_kept(save):
+    cells = CLEAN.partition("\n")[0].split()
+    cells[28], cells[36] = "120.50", "1500.00"
+    got = records_of(save(" ".join(cells) + "\n"))
+    assert (got["pressure"][0], got["beta"][0]) == (120.5, 1500)
+
+
 def test_a_first_row_of_mostly_nan_is_no_title(save):
     got = records_of(save("2000 1 0" + " NaN" * 37 + " -46" + " NaN" * 14 + "\n" + CLEAN))
     assert (got["time"][0], got["dst"][0]) == (nanoseconds("2000-01-01T00:30"), -46)

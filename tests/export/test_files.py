@@ -120,11 +120,12 @@ def test_an_export_that_was_edited_is_kept(oval, tmp_path, ending):
     assert listed(tmp_path) == before
 
 
-def test_one_day_of_a_cdf_export_can_be_made_again_by_its_own_name(oval, tmp_path):
-    first, *_ = days = magcat.export(oval.catalog, to=tmp_path / "a.cdf").files
-    again = magcat.export(oval.catalog, to=first, stop="2003-08-01 12:00")
-    assert again.files == [first]
-    assert magcat.export(oval.catalog, to=tmp_path / "a.cdf").files == days
+def test_exports_of_two_names_never_replace_each_others_days(oval, tmp_path):
+    day = magcat.export(oval.catalog, to=tmp_path / "a.cdf").files[0]
+    magcat.export(oval.catalog, to=tmp_path / "b_20030801_v01.cdf", stop="2003-08-02")
+    for to in day, tmp_path / "b.cdf":
+        with pytest.raises(MagcatError, match="an export of another name"):
+            magcat.export(oval.catalog, to=to, stop="2003-08-02")
 
 
 def test_other_data_sets_in_the_folder_stay(oval, tmp_path):

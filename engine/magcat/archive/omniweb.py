@@ -126,7 +126,6 @@ def _variable(item: Item, product: Product) -> tuple[str, VariableDescription]:
     return name, VariableDescription(
         column=item.column,
         fill=fill,
-        maximum=fill,
         units=units[1] if units else "1",
         description=f"As OMNIWeb lists it: {item.label}",
     )

@@ -24,7 +24,9 @@ def table_batches(table: Table, product: Product, part: str) -> Iterator[Batch]:
         batch = {"time": columns["time"]}
         for name, variable in variables.items():
             if name in columns:
-                batch[name] = clean(name, columns[name], variable)
+                # A spreadsheet that shows fewer decimals saves OMNI's 999.9 as 1000.
+                rounded = round(variable.fill) if variable.fill and product.kind == "omni" else None
+                batch[name] = clean(name, columns[name], variable, rounded)
         yield from finished(batch, product)
 
 

@@ -72,11 +72,6 @@ def held_files(to: Location) -> list[Location]:
     return [to.with_name(name) for name in names if re.fullmatch(pattern, name)]
 
 
-def undated(to: Location) -> Location:
-    """The name of the export that would make a day's file."""
-    return to.with_name(re.sub(f"_{_DATE}_v01$", "", to.stem) + to.suffix)
-
-
 def refuse_other_days(files: Iterable[Location], times: Range) -> None:
     """An export of one month must not delete another month's files, nor mix with them."""
     for file in files:

@@ -84,9 +84,8 @@ def export_arrays(batches: Iterable[Batch], schema: Schema, to: Location, about:
 
 def _export(write: Callable[[Path], int], to: Location, about: About) -> Exported:
     """All is written before any is published, so that a failure leaves the earlier export."""
-    kind, scratch = format_of(to), scratch_folder(to)
+    ledger, kind, scratch = Ledger.of(to), format_of(to), scratch_folder(to)
     earlier = cdf.held_files(to) if kind == CDF else [to]
-    ledger = Ledger.of(to, cdf.undated(to), *earlier)
     ledger.require(earlier)
     scratch.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".magcat-", dir=scratch) as folder:

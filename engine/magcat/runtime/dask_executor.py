@@ -90,6 +90,7 @@ def on_cluster(
             raise asyncio.CancelledError from None
         finally:
             unfinished.discard(sent)
+            sent.release()  # an error's traceback would hold it
 
     def submit(bundle: list[Any]) -> Future[Any]:
         with reaching(client):

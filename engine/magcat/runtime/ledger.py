@@ -15,17 +15,14 @@ _AT_ONCE = 8
 class Ledger:
     """A hidden file that lists the digests of the files that runs wrote beside it."""
 
-    def __init__(self, path: Location, *others: Location) -> None:
-        """The `others` are ledgers that vouch for files too, and are only read."""
+    def __init__(self, path: Location) -> None:
         self._path = path
-        found = [each for each in {path, *others} if each.is_file()]
-        self._listed = {*each.read_bytes().splitlines() for each in found}
+        self._listed = path.read_bytes().splitlines() if path.is_file() else []
         self._claimed: dict[Location, bytes] = {}
 
     @classmethod
-    def of(cls, *names: Location) -> Ledger:
-        """That of an output, with those of any other names under which it may have been made."""
-        return cls(*(name.with_name(f".{name.name}.magcat") for name in names))
+    def of(cls, output: Location) -> Ledger:
+        return cls(output.with_name(f".{output.name}.magcat"))
 
     def claim(self, file: Location) -> bool:
         """Take a file to be replaced or deleted, if it is as a run left it."""
@@ -40,7 +37,8 @@ class Ledger:
                 self._claimed[file] = _entry(file)
             elif file.exists() and not self.claim(file):
                 raise MagcatError(
-                    f"{file}: holds something else, or has changed since magcat wrote it; "
+                    f"{file}: holds something else, has changed since magcat wrote it, or "
+                    "belongs to an export of another name; "
                     "move or delete it, or choose another path"
                 )
 

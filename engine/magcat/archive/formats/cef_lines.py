@@ -2,7 +2,7 @@
 
 The scanner is three times as fast, but takes over a second to load. So a process starts here,
 and turns to the scanner for good once it has read much, or meets text that is laid out
-otherwise or is wrong. Nothing is accepted here that the scanner would read differently.
+otherwise or is wrong. Nothing is accepted here that the scanner would give another value.
 """
 
 import re

@@ -13,8 +13,9 @@ MOST_BYTES = 64 * 2**20
 MOST_TITLE_LINES, MOST_TITLE_CHARACTERS = 1000, 2**18
 _SEPARATORS = ",;\t| "
 _OTHER_ZONE = re.compile(
-    r"(?:UTC?|GMT) ?[+-] ?0?[1-9]\S*?(?=[ )\]]|$)|(?i:local|\bces?t\b)"
-    r"|\b(?:(?!UT|GMT|ISOT)[A-Z]{1,3}T|MSK|TAI|GPS|(?:America|Asia|Australia|Europe|US)/\w+)\b"
+    r"(?i)(?:(?:UTC?|GMT) ?|(?<=[(\[ ]))[+-] ?(?=[0:]*[1-9])\d[\d:.]*|(?<!not )local"
+    r"|\b(?:(?:[CEMP]|AK?|A[CEW]|NZ)[SD]T|[CEW]ES?T|[BHIJKL]ST|SAST|BJT|HKT|SGT|MSK|LT|TAI|GPS|TT"
+    r"|TDB|Beijing|Moscow|(?:Africa|America|Asia|Australia|Europe|Pacific|US)/\w+)\b"
 )
 _SYNTHETIC = r"(?m)^[^\w\n#]*+#.*\bSYNTHETIC\b"
 

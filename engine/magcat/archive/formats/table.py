@@ -72,8 +72,10 @@ class Table:
 
     def _check_heading(self) -> None:
         for number, line in enumerate(self.heading, 1):
-            numbers = list(filter(NUMBER.fullmatch, re.split(r'[\s,;|"]+', _uncommented(line))))
-            if len(numbers) > max(self.columns / 2, 3) and not _are_column_numbers(numbers):
+            words = re.findall(r'[^\s,;|"]+', _uncommented(line))
+            numbers = list(filter(NUMBER.fullmatch, words))
+            is_row_like = len(numbers) > max(self.columns / 2, len(words) / 2, 3)
+            if is_row_like and not _are_column_numbers(numbers):
                 raise MagcatError(
                     f"line {number:,} is a damaged row; if it is a title, start it with #"
                 )
