@@ -3,7 +3,11 @@ VENV ?= .venv
 SERVICES ?= .services
 CLIENTS ?= .clients
 BIN = $(VENV)/bin
+INSTALL = $(BIN)/uv pip install --quiet --python $(VENV) --constraints constraints.txt
 BENCHMARKS ?= surface ingest classify predict regions_speed extract scaling mission report long_store export overhead
+
+# uv compiles no bytecode, so each process would otherwise do that again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install clients services demo test test-deploy lint benchmark pictures
 
@@ -11,7 +15,8 @@ install: $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet uv
+	$(INSTALL) --editable '.[dev]'
 	touch $@
 
 demo: install
@@ -46,7 +51,7 @@ lint: install
 	$(BIN)/lint-imports --no-cache
 
 benchmark: install
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[benchmarks]'
+	$(INSTALL) --editable '.[benchmarks]'
 	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || exit; done
 
 pictures: demo

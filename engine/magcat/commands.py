@@ -26,13 +26,13 @@ COMMANDS = {
     "fetch": Command("magcat.archive.download.steps:fetch", "Download a product from its archive."),
     "ingest": Command("magcat.archive.steps:ingest", "Add archive files to a store."),
     "regions.train": Command(
-        "magcat.regions.steps:train", "Find the populations in distributions."
+        "magcat.regions.steps.train:train", "Find the populations in distributions."
     ),
     "regions.evaluate": Command(
-        "magcat.regions.steps:evaluate", "Score a model on days that it never saw."
+        "magcat.regions.steps.evaluate:evaluate", "Score a model on days that it never saw."
     ),
-    "regions.classify": Command("magcat.regions.steps:classify", "Make a region catalog."),
-    "regions.name": Command("magcat.regions.steps:name", "Rename or merge populations."),
+    "regions.classify": Command("magcat.regions.steps.classify:classify", "Make a region catalog."),
+    "regions.name": Command("magcat.regions.steps.name:name", "Rename or merge populations."),
     "oval.extract": Command("magcat.oval.steps.extract:extract", "Find boundaries in images."),
     "oval.train": Command("magcat.oval.steps.train:train", "Fit the oval to boundaries and OMNI."),
     "oval.predict": Command("magcat.oval.steps.predict:predict", "Make an oval catalog."),

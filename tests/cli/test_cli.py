@@ -29,6 +29,13 @@ def test_each_command_has_help_and_is_the_python_function(name):
     assert function is COMMANDS[name].load()
 
 
+def test_no_folder_hides_the_step_of_its_name():
+    script = "import magcat; magcat.report; from magcat.report.steps import outline\n"
+    script += "import magcat.report.oval, magcat.oval.experiments.study, magcat.export.steps\n"
+    script += "assert all(map(callable, [magcat.report, magcat.oval.experiments, magcat.export]))"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_a_reader_that_has_seen_enough_is_no_error():
     command, pipe = [sys.executable, "-m", "magcat", "products"], subprocess.PIPE
     with subprocess.Popen(command, stdout=pipe, stderr=pipe) as run:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+import numpy as np
+
 from magcat.archive import identity, omniweb
 from magcat.archive.circles import PARTS
 from magcat.archive.description import Product
@@ -108,8 +110,8 @@ def _refuse_averages(table: Table, product: Product) -> None:
     """NASA's daily and 27-day averages have the columns of the hourly files, with hour 0."""
     column = product.time.hour and product.time.hour.column
     if product.kind == "omni" and product.cadence_ns == HOUR and column:
-        hours = table.first_rows()[:, column - 1]
-        if len(hours) > 2 and not hours.any():
+        rows = table.first_rows()
+        if not rows[:, column - 1].any() and len(np.unique(rows[:, :column], axis=0)) > 2:
             raise MagcatError("its rows are days apart: it holds averages, not hourly OMNI")
 
 

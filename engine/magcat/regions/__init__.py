@@ -5,22 +5,10 @@ A record passes through `screening`, `regridding` and `filling`, the `autoencode
 `mixture`, and ends in `intervals`. `fitting` fits those stages, and `labelling` runs them.
 """
 
-from importlib import import_module
-from typing import Any
+from magcat.facade import expose
 
-_HOMES = {
-    "train": "steps",
-    "evaluate": "steps",
-    "classify": "steps",
-    "name": "steps",
-    "RegionModel": "estimator",
-    "Status": "catalog",
-}
-
-__all__ = ["RegionModel", "Status", "classify", "evaluate", "name", "train"]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__all__ = expose(
+    __name__,
+    RegionModel="magcat.regions.estimator:RegionModel",
+    Status="magcat.regions.catalog:Status",
+)

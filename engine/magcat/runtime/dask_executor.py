@@ -95,7 +95,8 @@ def on_cluster(
     def submit(bundle: list[Any]) -> Future[Any]:
         with reaching(client):
             unfinished.add(sent := client.submit(magcat_task, job, dumps(bundle), pure=False))
-        return asyncio.run_coroutine_threadsafe(outcome(sent), client.loop.asyncio_loop)
+        loop = client.loop.asyncio_loop  # type: ignore[union-attr]
+        return asyncio.run_coroutine_threadsafe(outcome(sent), loop)
 
     try:
         with reaching(client):
