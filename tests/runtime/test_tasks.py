@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 import sys
 import textwrap
@@ -8,6 +9,7 @@ import dask
 import psutil
 import pytest
 from distributed import Client, Security
+from distributed.comm import connect
 from threadpoolctl import threadpool_info
 
 from magcat.runtime import Failure, cluster, run_tasks
@@ -51,6 +53,20 @@ def test_the_local_cluster_listens_on_loopback_with_tls_alone_and_leaves_nothing
     assert {ip for ip, _ in listening} == {"127.0.0.1"}
     assert all(counts == {1} and not psutil.pid_exists(pid) for pid, counts in found)
     assert dict(os.environ) == environment
+
+
+def test_a_write_to_a_dead_peer_breaks_no_other_connection():
+    async def ask_after_a_failure(dask_worker):
+        address, options = dask_worker.scheduler.address, dask_worker.connection_args
+        sound, dead = [await connect(address, **options) for _ in range(2)]
+        socket.socket.shutdown(dead.stream.socket, socket.SHUT_WR)  # beneath TLS
+        with pytest.raises(OSError, match="closed"):
+            await dead.stream.write(b"anything")
+        await sound.write({"op": "identity"})
+        return (await sound.read())["type"]
+
+    with workforce(1) as force:
+        assert [*force.client(0).run(ask_after_a_failure).values()] == ["Scheduler"]
 
 
 def test_the_local_cluster_serves_nobody_without_its_key():

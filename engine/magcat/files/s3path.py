@@ -143,8 +143,8 @@ class S3Path:
         head, _, tail = pattern.partition("/")
         if head == "**":
             yield from self.glob(tail) if tail else [self]
-            for child in filter(S3Path.is_dir, self.iterdir()):
-                yield from child.glob(pattern)
+            for child in self.iterdir():
+                yield from child.glob(pattern) if child.is_dir() else [child] * (not tail)
         elif not re.search(r"[*?[]", head):
             yield from (self / head).glob(tail) if tail else filter(S3Path.exists, [self / head])
         else:

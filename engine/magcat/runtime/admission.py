@@ -19,6 +19,7 @@ from magcat import devices
 from magcat.errors import MagcatError, UnavailableError
 from magcat.files import Location, read_range
 from magcat.runtime.options import request
+from magcat.runtime.tls import isolate_failures
 from magcat.store.log import entry_path
 from magcat.version import __version__
 
@@ -85,6 +86,7 @@ def reaching(client: Client) -> Iterator[None]:
 
 def admit(client: Client, ask_for_workers: Callable[[], None]) -> Terms:
     """Wait for a worker, refuse the cluster if any is unfit, and give the terms for later ones."""
+    isolate_failures()
     terms = Terms(build(), devices.chosen(), _landmarks())
     with reaching(client):
         _await_worker(client, ask_for_workers)
@@ -102,6 +104,7 @@ def admit(client: Client, ask_for_workers: Callable[[], None]) -> Terms:
             client.run_on_scheduler(resolve_name, _VERSION)
         except ImportError:
             raise MagcatError("the scheduler has no magcat, and needs it to read tasks") from None
+        client.run_on_scheduler(isolate_failures)
     return terms
 
 

@@ -22,6 +22,7 @@ from threadpoolctl import threadpool_limits
 from magcat.errors import MagcatError
 from magcat.runtime.admission import Terms, reaching
 from magcat.runtime.tasks import Executor
+from magcat.runtime.tls import isolate_failures
 
 _COUNT_EVERY_SECONDS = 1
 
@@ -33,6 +34,7 @@ class _Job(WorkerPlugin):
         self.name, self._terms = name, terms
 
     def setup(self, worker: Worker) -> None:
+        isolate_failures()  # in a worker that magcat did not start, too
         self._function: Callable[[Any], Any] | None = None
         self._lock, self._limits = Lock(), threadpool_limits(1)
 

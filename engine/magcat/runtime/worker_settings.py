@@ -2,6 +2,8 @@
 
 from typing import Any
 
+lazy from magcat.runtime.tls import isolate_failures
+
 ENVIRONMENT = {
     # An inherited thread count would oversubscribe the cores.
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
@@ -23,5 +25,6 @@ SETTINGS: dict[str, Any] = {
 
 
 def dask_setup(server: Any) -> None:
-    """Dask has no option to omit a scheduler's or worker's HTTP server, which asks for no key."""
-    server.http_server.stop()
+    """Runs in each scheduler and worker."""
+    isolate_failures()
+    server.http_server.stop()  # it asks for no key, and Dask has no option to omit it
