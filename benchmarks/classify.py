@@ -22,20 +22,21 @@ from magcat.store import open_store
 DAYS_AT_ONCE, SMALL = 4, 50_000
 READ = {"peace": ["time", "flux", "energy", "quality"], "efw": ["time", "potential", "quality"]}
 TIMES_THE_LIMIT = 2
+A_DAY = np.timedelta64(1, "D")
 
 
 def make_stores(folder: Path, records: int) -> int:
     """Ingest whole days until there are enough records, and say how many there are."""
     from magcat.simulate import simulate_tail, write_cdf
 
-    raw, days = folder / "raw", np.datetime64("2003-07-01") + np.arange(DAYS_AT_ONCE)
+    raw, days = folder / "raw", np.datetime64("2003-07-01") + A_DAY * np.arange(DAYS_AT_ONCE)
     while (held := count_records(folder)) < records:
         raw.mkdir(parents=True, exist_ok=True)
-        tails = [simulate_tail(str(day), str(day + 1), seed=0) for day in days]
+        tails = [simulate_tail(str(day), str(day + A_DAY), seed=0) for day in days]
         for name in ("efw", "peace"):
             magcat.ingest([write_cdf(raw, getattr(t, name)) for t in tails], to=folder / name)
         shutil.rmtree(raw)
-        days += DAYS_AT_ONCE
+        days += A_DAY * DAYS_AT_ONCE
     return held
 
 
@@ -145,7 +146,8 @@ def against_limit(small: harness.Case, large: harness.Case, model: Path, repeats
         runs = [harness.timed(c.magcat, c.magcat_output, inputs=c.inputs) for c in (small, large)]
         limits = decompression(large.inputs[0].parent) / large.records, products(model)
         found.append([*limits, *(r.seconds for r in runs), *(r.processor_seconds for r in runs)])
-    unpacking, multiplying, *times = np.min(found, axis=0) * 1e6
+    # Medians, since a shared machine's fastest moment is caught by short timings alone.
+    unpacking, multiplying, *times = np.median(found, axis=0) * 1e6
     whole, busy = np.diff(times)[::2] / (large.records - small.records)
     ratio = whole / (unpacking + multiplying)
     print(

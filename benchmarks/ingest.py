@@ -18,6 +18,7 @@ from jobs.ingest import same_records
 from magcat.simulate import Records, simulate_tail, write_cdf, write_cef
 
 FIRST_DAY = np.datetime64("2003-08-01")
+A_DAY = np.timedelta64(1, "D")
 RECORDS_A_DAY = 21_000  # at least, after gaps
 SMALL_DAYS = 2
 
@@ -43,7 +44,7 @@ def daily_file(row: Row, folder: Path, day: np.datetime64) -> tuple[Path, int]:
     """A day's file and its number of records. The note beside it says that it is whole."""
     note = folder / f"{day}.json"
     if not note.exists():
-        records = simulate_tail(str(day), str(day + 1)).peace
+        records = simulate_tail(str(day), str(day + A_DAY)).peace
         note.write_text(json.dumps([row.write(folder, records).name, len(records.time)]))
     name, count = json.loads(note.read_text())
     return folder / name, count
@@ -65,7 +66,9 @@ def case(row: Row, days: list[tuple[Path, int]], folder: Path) -> harness.Case:
 
 def main() -> None:
     options = harness.options(__doc__)
-    days = FIRST_DAY + np.arange(max(math.ceil(options.records / RECORDS_A_DAY), 2 * SMALL_DAYS))
+    days = FIRST_DAY + A_DAY * np.arange(
+        max(math.ceil(options.records / RECORDS_A_DAY), 2 * SMALL_DAYS)
+    )
     folder = options.scratch / "ingest"
     for row in ROWS:
         if options.only in row.name:

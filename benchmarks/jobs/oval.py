@@ -32,7 +32,7 @@ def make_omni(folder: Path, hours: int, missing: float = 0) -> Path:
 def _wind(hours: int):
     from magcat.simulate import simulate_wind
 
-    return simulate_wind(START, str(np.datetime64(START, "m") + 60 * hours))
+    return simulate_wind(START, str(np.datetime64(START, "m") + np.timedelta64(hours, "h")))
 
 
 def _listed(store: Path) -> Path:

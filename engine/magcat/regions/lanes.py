@@ -174,8 +174,12 @@ def store(typing: Any, array: Any, offset: Any, count: Any, values: Any) -> Any:
     """Up to `count` lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        span = _span(context, builder, signature, arguments)
-        _call(builder, f"llvm.masked.store.v{LANES}f32.p0", ir.VoidType(), arguments[3], *span)
+        span, (*_, count, values) = _span(context, builder, signature, arguments), arguments
+        with builder.if_else(builder.icmp_signed(">=", count, count.type(LANES))) as (whole, part):
+            with whole:  # on AMD's processors, a masked store is slow
+                builder.store(values, span[0], align=4)
+            with part:
+                _call(builder, f"llvm.masked.store.v{LANES}f32.p0", ir.VoidType(), values, *span)
 
     signature = types.void(array, types.intp, types.intp, _VALUES)
     return (signature, generate) if _is_plain(array) else None

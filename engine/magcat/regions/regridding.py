@@ -106,7 +106,9 @@ def regrid_into(
             prefetch(flux, (record + 1) * pitches * bins + offset)
         if status[record] == Status.OK:
             volts, total = potential[record], spread(0)
-            for point in range(0, points, LANES):
+            end = (record + 1) * pitches * points
+            # Downwards, so that what a row's last lanes spill into the next is written over.
+            for point in range((points - 1) // LANES * LANES, -1, -LANES):
                 # An electron of energy E is measured at E + φ, and energy flux goes as E squared.
                 true = load(grid, point, points - point, grid[-1])
                 wanted = where(true + volts > 1e-3, true + volts, 1e-3)
@@ -118,7 +120,8 @@ def regrid_into(
                     low, high = _logs(flux, row, first, last, below - first, above - first, floor)
                     value = low + weight * (high - low) + gain
                     value = where(value < log_floor, log_floor, value)
-                    store(out, row * points + point, points - point, value)
+                    offset = row * points + point
+                    store(out, offset, end - offset if points >= LANES else points, value)
                     total = total + value
             if least(where(total < np.inf, 1, 0)) == 0:  # some value is NaN
                 filled = fill_missing(out[record], pitches)
