@@ -64,7 +64,7 @@ def listing(store: Path) -> Path:
 
 def case(folder: Path, records: int, model: Path, points: Path) -> harness.Case:
     peace, efw, plain, ours = (folder / name for name in ("peace", "efw", "plain", "catalog"))
-    options = "--model", model, "--potential", efw, "--to", ours, "--workers", 1
+    options = "--model", model, "--potential", efw, "--to", ours
     return harness.Case(
         records,
         harness.script("classify.py", listing(peace), listing(efw), model, points, plain),

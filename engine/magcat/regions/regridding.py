@@ -100,11 +100,10 @@ def regrid_into(
     if len(out) < records or out.shape[1] != pitches * points or points < 2:
         raise ValueError("the records do not fit the grid")
     log_floor, step = log10(spread(floor)), log10(spread(grid[1] / grid[0]))
+    logs = np.zeros(pitches * bins + LANES, float32)  # with room for whole vectors
     for record in range(records):
-        # The processor does not foresee what `load` will want. Sixteen values fill a cache line.
-        for offset in range(0, pitches * bins, 16):
-            prefetch(flux, (record + 1) * pitches * bins + offset)
         if status[record] == Status.OK:
+            _take_logs(flux, record, floor, logs)
             volts, total = potential[record], spread(0)
             end = (record + 1) * pitches * points
             # Downwards, so that what a row's last lanes spill into the next is written over.
@@ -116,11 +115,12 @@ def regrid_into(
                 below, above, weight = _bracket(energy, record, volts, wanted, step)
                 first = least(where(below < above, below, above))
                 last = greatest(where(below > above, below, above))
-                for row in range(record * pitches, (record + 1) * pitches):
-                    low, high = _logs(flux, row, first, last, below - first, above - first, floor)
+                for pitch in range(pitches):
+                    start = pitch * bins + first
+                    low, high = _picked(logs, start, last - first, below - first, above - first)
                     value = low + weight * (high - low) + gain
                     value = where(value < log_floor, log_floor, value)
-                    offset = row * points + point
+                    offset = (record * pitches + pitch) * points + point
                     store(out, offset, end - offset if points >= LANES else points, value)
                     total = total + value
             if least(where(total < np.inf, 1, 0)) == 0:  # some value is NaN
@@ -158,17 +158,25 @@ def _bracket(
 
 
 @inlined
-def _logs(
-    flux: np.ndarray, row: int, first: int, last: int, below: Lanes, above: Lanes, floor: float
+def _take_logs(flux: np.ndarray, record: int, floor: float, logs: np.ndarray) -> None:
+    size = flux.shape[1] * flux.shape[2]
+    for offset in range(0, size, LANES):
+        prefetch(flux, (record + 1) * size + offset)  # which the processor does not foresee
+        values = load(flux, record * size + offset, size - offset, 0)
+        found = log10(where(values > floor, values, floor))
+        store(logs, offset, LANES, where(magnitude(values) < np.inf, found, np.nan))
+
+
+@inlined
+def _picked(
+    logs: np.ndarray, start: int, furthest: int, below: Lanes, above: Lanes
 ) -> tuple[Lanes, Lanes]:
-    """One pitch row's log flux in two sets of channels, which are counted from `first`."""
-    bins, passed = flux.shape[2], 0
-    low = high = spread(0)
-    while first + passed <= last:
-        values = load(flux, row * bins + first + passed, bins - first - passed, 0)
-        logs = log10(where(values > floor, values, floor))
-        logs = where(magnitude(values) < np.inf, logs, np.nan)
-        low = where(below >= passed, pick(logs, below), low)
-        high = where(above >= passed, pick(logs, above), high)
+    """The values at two sets of places, which are counted from `start`."""
+    values, passed = load(logs, start, LANES, 0), LANES
+    low, high = pick(values, below), pick(values, above)
+    while passed <= furthest:
+        values = load(logs, start + passed, LANES, 0)
+        low = where(below >= passed, pick(values, below), low)
+        high = where(above >= passed, pick(values, above), high)
         passed += LANES
     return low, high
