@@ -91,7 +91,7 @@ efw = xr.concat([part[["potential", "quality"]] for part in partitions(efw_list)
 potential = efw.potential.where(efw.quality >= 2) * np.float32(1.19)
 results = []
 for part in partitions(peace_list):
-    volts = potential.reindex(time=part.time, method="nearest", tolerance=pd.Timedelta("4s"))
+    volts = potential.reindex(time=part.time, method="nearest", tolerance="3999ms")
     for start in range(0, len(volts), CHUNK):
         rows = slice(start, start + CHUNK)
         results.append(classify(part.isel(time=rows), volts.values[rows]))

@@ -27,7 +27,7 @@ def sample(spectra, potentials):
     data = read(spectra, ["flux", "energy", "quality"])
     efw = read(potentials, ["potential", "quality"])
     potential = efw.potential.where(efw.quality >= 2) * np.float32(1.19)
-    data["volts"] = potential.reindex(time=data.time, method="nearest", tolerance="4s")
+    data["volts"] = potential.reindex(time=data.time, method="nearest", tolerance="3999ms")
     usable = (data.quality >= 2) & data.volts.notnull() & data.flux.notnull().any(["pitch", "bin"])
     rows = np.random.default_rng(0).permutation(np.flatnonzero(usable))[:SAMPLES]
     return data.isel(time=np.sort(rows))
