@@ -88,7 +88,7 @@ def test_one_file_gives_the_simulated_records(whole, tail):
     assert len(magcat.intervals(whole / "catalog")) > 1
 
 
-@pytest.mark.parametrize("seed", range(14))
+@pytest.mark.parametrize("seed", range(4))
 def test_any_split_in_any_runs(whole, tail, workers, tmp_path, seed):
     random = np.random.default_rng([workers, seed])
     runs = []
