@@ -1,7 +1,8 @@
 """Keep one broken TLS connection from breaking every other of Dask's event loop.
 
 Python leaves a failed write in OpenSSL's error queue, where each later read on that thread finds
-it (cpython issue 148594). One dead worker would then cut the scheduler off from everyone.
+it, so one dead worker would cut the scheduler off from everyone. This is needed until Python
+fixes https://github.com/python/cpython/issues/148594.
 """
 
 import ssl
